@@ -1,0 +1,51 @@
+project('drmshader', 'c',
+        version: '0.1.0',
+        license: 'MIT',
+        meson_version: '>= 1.0',
+        default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release',
+                          'b_ndebug=if-release', 'optimization=2'])
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+root_include = include_directories('.')
+
+add_project_arguments(
+    '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+    '-DDRMSHADER_VERSION="@0@"'.format(meson.project_version()),
+    '-fvisibility=hidden', '-ffunction-sections', '-fdata-sections',
+    # Results must not depend on what the C compiler chooses to fuse.
+    '-ffp-contract=off', '-fno-math-errno',
+    '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla', '-Wno-psabi',
+    language: 'c')
+
+# Each folder adds its files to `driver_sources` and what they need to `driver_dependencies`.
+driver_sources = []
+driver_libraries = []
+driver_dependencies = [
+    dependency('threads'),
+    cc.find_library('m'),
+    dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+]
+
+foreach folder : ['util', 'compiler', 'device', 'soft', 'gles', 'winsys']
+    subdir(folder)
+endforeach
+
+# Everything below EGL, for the vendor library, the command and the unit tests.
+driver = declare_dependency(
+    link_with: static_library('driver', driver_sources,
+                              include_directories: root_include,
+                              dependencies: driver_dependencies,
+                              link_whole: driver_libraries,
+                              pic: true),
+    include_directories: root_include,
+    dependencies: driver_dependencies,
+    link_args: '-Wl,--gc-sections')
+
+subdir('egl')
+subdir('tools')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+    subdir('tests')
+endif

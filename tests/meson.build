@@ -1,0 +1,16 @@
+# Each folder adds `name: files` to `unit_tests`, for cmocka programs that link the driver's parts.
+# Other kinds of test are declared in their own folder.
+unit_tests = {}
+
+foreach folder : ['util', 'ir', 'passes', 'glsl', 'tgsi', 'kernel', 'sampler', 'soft', 'gles',
+                  'egl', 'tools']
+    subdir(folder)
+endforeach
+
+foreach name, sources : unit_tests
+    test(name, executable('test_' + name, sources, dependencies: [driver, cmocka]),
+         workdir: meson.current_source_dir(),
+         env: {'DRMSHADER_CACHE': 'off'},
+         suite: 'unit',
+         timeout: 300)
+endforeach
