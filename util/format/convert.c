@@ -68,7 +68,7 @@ static inline __attribute__((always_inline)) void plan_row(const struct plan *pl
 {
     size_t x = 0;
     for (; x + LANES <= width; x += LANES) {
-        words pixels;
+        words pixels = {0};
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < LANES; lane++) {
             uint32_t pixel = 0;
