@@ -290,6 +290,11 @@ struct ir_function *ir_function_create(struct ir_shader *shader, const char *nam
 struct ir_variable *ir_variable_create(struct ir_shader *shader, const char *name,
                                        struct ir_type type, uint32_t length);
 
+struct ir_type ir_system_type(enum ir_system_value which);
+/* How many coordinates a target has before any layer. A cube has three. */
+unsigned ir_target_dimensions(enum compiler_target target);
+bool ir_target_is_array(enum compiler_target target);
+
 /* These return the new port's slot. */
 unsigned ir_add_input(struct ir_shader *shader, struct ir_port port);
 unsigned ir_add_output(struct ir_shader *shader, struct ir_port port);
@@ -302,8 +307,11 @@ struct ir_instr *ir_instr_create(struct ir_shader *shader, enum ir_op op, struct
                                  unsigned source_count);
 /* Puts it before `before`, or at the end if that is NULL. */
 void ir_instr_insert(struct ir_block *block, struct ir_instr *before, struct ir_instr *instr);
-/* Takes it out of its block. It stays readable, and may be inserted again. */
+/* Takes it out of its block, and sets `block` to NULL. It stays readable, and may be inserted
+ * again. */
 void ir_instr_remove(struct ir_instr *instr);
+/* How many ifs and loops stand around the block. */
+unsigned ir_block_depth(const struct ir_block *block);
 
 /*
  * There are no lists of uses. ir_replace() removes an instruction and leaves a forwarding address
@@ -355,6 +363,11 @@ union ir_scalar ir_evaluate(enum ir_op op, const union ir_scalar sources[3]);
 /* Any arithmetic operation, on sources of `count` components. Needs no guard. */
 void ir_evaluate_vector(enum ir_op op, unsigned count, const union ir_scalar sources[3][4],
                         union ir_scalar result[4]);
+/* For each arithmetic operation, ir_evaluate() over a multiple of four lanes. All three sources
+ * must be readable, and `result` may be one of them. */
+typedef void ir_lanes_function(unsigned lanes, const union ir_scalar *a, const union ir_scalar *b,
+                               const union ir_scalar *c, union ir_scalar *result);
+extern ir_lanes_function *const ir_evaluate_lanes[];
 
 /* Fails with UTIL_INTERNAL, and a message that names `pass`, if the shader breaks a rule. */
 void ir_validate(const struct ir_shader *shader, const char *pass);

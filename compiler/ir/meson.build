@@ -1,1 +1,1 @@
-driver_sources += files()
+driver_sources += files('builder.c', 'clone.c', 'evaluate.c', 'ir.c')
