@@ -1,1 +1,1 @@
-unit_tests += {}
+test('layering', python, args: files('test_layering.py'), suite: 'tools')
