@@ -1,3 +1,3 @@
-driver_sources += files('arena.c', 'hash.c', 'log.c', 'map.c', 'text.c')
+driver_sources += files('arena.c', 'disk_cache.c', 'hash.c', 'log.c', 'map.c', 'text.c')
 
 subdir('format')
