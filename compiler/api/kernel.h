@@ -76,9 +76,8 @@ const struct compiler_kernel_info *compiler_kernel_info(const struct compiler_ke
 bool compiler_kernel_run(const struct compiler_kernel *kernel, const struct kernel_draw *draw,
                          const void *job, void *scratch);
 
-/* Where the program's vertex kernels put what its fragment kernels read. */
-void compiler_vertex_layout(const struct compiler_program *program,
-                            struct kernel_vertex_layout *layout);
+void compiler_kernel_interface(const struct compiler_program *program,
+                               struct kernel_interface *interface);
 
 /*
  * For tests of back ends: compiles IR that is already a kernel, with `properties.lanes` set and no
