@@ -1,1 +1,2 @@
-driver_sources += files('builder.c', 'clone.c', 'evaluate.c', 'ir.c')
+driver_sources += files('builder.c', 'clone.c', 'dot.c', 'evaluate.c', 'ir.c', 'parse.c', 'print.c',
+                        'syntax.c', 'validate.c')
