@@ -169,10 +169,11 @@ enum ir_texture_source {
 /* The result has four components but for QUERY_LOD. A comparison's result is in all four. Outside a
  * fragment shader, SAMPLE always has a LOD or derivatives. */
 struct ir_texture {
-    uint8_t op;                      /* enum ir_texture_op */
-    uint8_t target;                  /* enum compiler_target */
-    uint8_t view, sampler;           /* slots; the same in GLSL */
-    uint8_t component;               /* for GATHER */
+    uint8_t op;            /* enum ir_texture_op */
+    uint8_t target;        /* enum compiler_target */
+    uint8_t view, sampler; /* slots; the same in GLSL */
+    uint8_t component;     /* for GATHER */
+    uint8_t packed;        /* in kernels: SAMPLE with an int4 result that sampler_lower() defines */
     int8_t sources[IR_SOURCE_COUNT]; /* where each is among the instruction's, or -1 */
 };
 
@@ -294,6 +295,7 @@ struct ir_type ir_system_type(enum ir_system_value which);
 /* How many coordinates a target has before any layer. A cube has three. */
 unsigned ir_target_dimensions(enum compiler_target target);
 bool ir_target_is_array(enum compiler_target target);
+unsigned ir_primitive_vertices(enum ir_primitive primitive);
 
 /* These return the new port's slot. */
 unsigned ir_add_input(struct ir_shader *shader, struct ir_port port);
@@ -312,6 +314,11 @@ void ir_instr_insert(struct ir_block *block, struct ir_instr *before, struct ir_
 void ir_instr_remove(struct ir_instr *instr);
 /* How many ifs and loops stand around the block. */
 unsigned ir_block_depth(const struct ir_block *block);
+/* The if that a yield leaves, or the loop of a break or continue. NULL for anything else. */
+struct ir_instr *ir_jump_target(const struct ir_instr *instr);
+/* Where a loop, yield, break or continue sends control. Its sources go to the parameters or results
+ * that start there. NULL for anything else. */
+struct ir_instr *ir_receiver(const struct ir_instr *instr);
 
 /*
  * There are no lists of uses. ir_replace() removes an instruction and leaves a forwarding address
