@@ -68,15 +68,8 @@ static void print_flow(struct util_text *text, const struct ir_instr *from,
 
 static void print_edges(struct util_text *text, const struct ir_instr *instr)
 {
-    const struct ir_instr *parent = instr->block->parent, *receiver = NULL;
-    while (instr->op != IR_OP_YIELD && parent && parent->op != IR_OP_LOOP)
-        parent = parent->block->parent;
+    const struct ir_instr *receiver = ir_receiver(instr);
     const char *back = instr->op == IR_OP_CONTINUE ? ", constraint=false" : "";
-    if (instr->op == IR_OP_LOOP)
-        receiver = instr->blocks[0]->first;
-    else if (parent && ir_has(instr, IR_TERMINATOR) && instr->op != IR_OP_RETURN)
-        receiver = *back ? parent->blocks[0]->first : parent->next;
-
     if (receiver) {
         print_flow(text, instr, receiver, back);
     } else if (instr->op == IR_OP_IF) {

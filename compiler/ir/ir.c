@@ -51,6 +51,11 @@ bool ir_target_is_array(enum compiler_target target)
            target == COMPILER_TARGET_CUBE_ARRAY || target == COMPILER_TARGET_2D_MULTISAMPLE_ARRAY;
 }
 
+unsigned ir_primitive_vertices(enum ir_primitive primitive)
+{
+    return primitive == IR_TRIANGLES_ADJACENCY ? 6 : (unsigned)primitive + 1;
+}
+
 struct ir_shader *ir_shader_create(enum compiler_stage stage)
 {
     struct util_arena *arena = util_arena_create();
@@ -147,6 +152,26 @@ unsigned ir_block_depth(const struct ir_block *block)
     for (; block && block->parent; block = block->parent->block)
         depth++;
     return depth;
+}
+
+struct ir_instr *ir_jump_target(const struct ir_instr *instr)
+{
+    if (!ir_has(instr, IR_TERMINATOR) || instr->op == IR_OP_RETURN)
+        return NULL;
+    struct ir_instr *target = instr->block->parent;
+    while (instr->op != IR_OP_YIELD && target && target->op != IR_OP_LOOP)
+        target = target->block->parent;
+    return target;
+}
+
+struct ir_instr *ir_receiver(const struct ir_instr *instr)
+{
+    if (instr->op == IR_OP_LOOP)
+        return instr->blocks[0]->first;
+    const struct ir_instr *target = ir_jump_target(instr);
+    if (!target)
+        return NULL;
+    return instr->op == IR_OP_CONTINUE ? target->blocks[0]->first : target->next;
 }
 
 void ir_instr_insert(struct ir_block *block, struct ir_instr *before, struct ir_instr *instr)

@@ -96,7 +96,7 @@ static void access_memory(const struct ir_machine *machine, const struct ir_inst
             memcpy(&result[lane], pointer + (offset + y * stride + x * WORD), WORD);
         }
     } else if (instr->type.base == IR_POINTER) {
-        memcpy(result, pointer + offset, sizeof(pointer));
+        memcpy(result, pointer + offset, sizeof(void *));
     } else {
         const union ir_scalar *offsets = ir_machine_source(machine, instr, 1, 0);
         for (unsigned i = 0; i < instr->type.count; i++, result += lanes) {

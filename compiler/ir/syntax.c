@@ -93,9 +93,13 @@ static const struct ir_field uniform_fields[] = {
     {0},
 };
 static const struct ir_field texture_fields[] = {
-    INSTR(texture, op, OPTIONAL, texture_words), INSTR(texture, target, ALWAYS, target_words),
-    INSTR(texture, view, OPTIONAL, NULL),        INSTR(texture, sampler, OPTIONAL, NULL),
-    INSTR(texture, component, OPTIONAL, NULL),   {0},
+    INSTR(texture, op, OPTIONAL, texture_words),
+    INSTR(texture, target, ALWAYS, target_words),
+    INSTR(texture, view, OPTIONAL, NULL),
+    INSTR(texture, sampler, OPTIONAL, NULL),
+    INSTR(texture, component, OPTIONAL, NULL),
+    INSTR(texture, packed, OPTIONAL, NULL),
+    {0},
 };
 static const struct ir_field atomic_fields[] = {
     INSTR(buffer, atomic, ALWAYS, atomic_words),

@@ -172,13 +172,9 @@ static void check_control(struct validator *validator, const struct ir_instr *in
         break;
     case IR_OP_BREAK:
     case IR_OP_CONTINUE:
-        while (parent && parent->op != IR_OP_LOOP)
-            parent = parent->block->parent;
-        REQUIRE(parent, "the jump is in no loop");
-        if (instr->op == IR_OP_BREAK)
-            check_handover(validator, parent->next, IR_OP_RESULT);
-        else
-            check_handover(validator, parent->blocks[0]->first, IR_OP_PARAMETER);
+        REQUIRE(ir_jump_target(instr), "the jump is in no loop");
+        check_handover(validator, ir_receiver(instr),
+                       instr->op == IR_OP_BREAK ? IR_OP_RESULT : IR_OP_PARAMETER);
         break;
     case IR_OP_RETURN:
         SIGNATURE(VOID);
