@@ -28,6 +28,7 @@ struct kernel_interface {
     /* The uniform buffers stand one after another. The last entry is the size of all. */
     uint32_t uniform_offsets[COMPILER_MAX_UNIFORM_BUFFERS + 1];
     bool drops_fragments; /* it discards, or writes the sample mask */
+    bool linear_varyings;
     uint8_t targets_written;
 };
 
@@ -117,6 +118,9 @@ struct kernel_primitive {
     uint32_t flags;           /* enum kernel_primitive_flag */
     float q_scale;            /* 1/w is q times this, so q is exactly 1 without perspective */
     struct kernel_plane z, q, weights[2];
+    /* A weight times this, and not over q, interpolates without perspective. It is set only for
+     * programs that do so. */
+    float corner_w[2];
     float varyings[]; /* every a, which is the provoking vertex's value; every b; every c */
 };
 
@@ -133,6 +137,26 @@ enum {
 static inline unsigned kernel_pixel_words(enum util_format format)
 {
     return UTIL_DIVIDE_UP(util_format_info(format)->bytes, 4U);
+}
+
+/* The bits of a pixel's words that hold the channels in `mask`, where red is bit 0. */
+static inline void kernel_channel_bits(enum util_format format, unsigned mask, uint32_t words[4])
+{
+    const struct util_format_info *info = util_format_info(format);
+    words[0] = words[1] = words[2] = words[3] = 0;
+    util_for_each_bit (i, mask & 15) {
+        unsigned shift = info->channels[i].shift;
+        words[shift / 32] |= (uint32_t)((1ULL << info->channels[i].bits) - 1) << shift % 32;
+    }
+}
+
+/* A depth from 0 to 1, rounded as a kernel rounds it, so that a clear and a draw can be equal. */
+static inline uint32_t kernel_depth_bits(float depth, unsigned bits)
+{
+    float scaled = UTIL_CLAMP(depth, 0.0F, 1.0F) * (float)((1ULL << bits) - 1);
+    if (bits < 32)
+        return (uint32_t)__builtin_lrintf(scaled);
+    return scaled < 0x1p32F ? (uint32_t)scaled : UINT32_MAX;
 }
 
 /* One vector of fragments. With several samples, one word of coverage for each follows it. */
