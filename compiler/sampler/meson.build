@@ -1,1 +1,2 @@
-driver_sources += files('texture.c')
+driver_sources += files('branch.c', 'coordinates.c', 'general.c', 'lower.c', 'packed.c', 'pixel.c',
+                        'texture.c')

@@ -47,6 +47,7 @@ void sampler_texture_init(struct sampler_texture *texture, const struct sampler_
     *texture = (struct sampler_texture){
         .image = *image,
         .second_row = (const char *)image->texels + image->levels[0].row_stride,
+        .last_level = image->level_count - 1,
         .chain_span = (int32_t)chain_span(image),
     };
     texture->image.samples = UTIL_MAX(image->samples, 1);
