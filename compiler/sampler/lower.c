@@ -161,6 +161,17 @@ static struct ir_ref halves_to_floats(const struct sampler_tap *tap, const struc
     return ir_vector(b, 4, channels);
 }
 
+struct ir_ref sampler_packed_to_floats(struct ir_builder *builder, struct ir_ref packed,
+                                       const struct compiler_sampler *samplers)
+{
+    struct sampler_tap tap = describe(packed.instr, samplers);
+    tap.builder = builder;
+    if (sampler_reads_one_texel(packed.instr, samplers))
+        return sampler_unpack(builder, tap.state.format, ir_channel(packed, SAMPLER_PACKED_BYTES));
+    return halves_to_floats(&tap, (struct ir_ref[]){ir_channel(packed, SAMPLER_PACKED_EVEN),
+                                                    ir_channel(packed, SAMPLER_PACKED_ODD)});
+}
+
 static struct ir_ref sample(struct sampler_tap *tap)
 {
     struct ir_builder *b = tap->builder;

@@ -147,7 +147,7 @@ static void load_across_seam(const struct sampler_tap *tap, const struct sampler
         struct ir_ref size = mip->size[axis], last = ir_isub(b, size, one);
         struct ir_ref first = ir_ishr(b, places[axis].position, ir_int(b, 8));
         struct ir_ref next = ir_iadd(b, first, one);
-        /* As unsigned, -1 is past the end, and so is what comes before the size. */
+        /* The size becomes 0 here. As unsigned, -1 becomes the last index below. */
         if (tap->state.wrap[axis] == COMPILER_WRAP_REPEAT) {
             first = ir_umin(b, first, ir_isub(b, first, size));
             next = ir_umin(b, next, ir_isub(b, next, size));

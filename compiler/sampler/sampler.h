@@ -27,6 +27,10 @@ enum sampler_packed_component {
     SAMPLER_PACKED_ODD,   /* bytes 1 and 3 */
 };
 
+/* The colour that the instruction would have given, from `packed`, its packed result. */
+struct ir_ref sampler_packed_to_floats(struct ir_builder *builder, struct ir_ref packed,
+                                       const struct compiler_sampler *samplers);
+
 /* A pixel is one word, with unused high bits ignored and written as 0, or two or four words. The
  * colour has four components: integers for an integer format, else floats, in which stencil's
  * integer travels as bits. */

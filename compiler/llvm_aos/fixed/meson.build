@@ -1,1 +1,1 @@
-driver_sources += files()
+driver_sources += files('emit.c', 'narrow.c', 'rule.c', 'sum.c')
