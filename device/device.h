@@ -37,6 +37,7 @@ struct device {
     const struct device_impl *impl;
     char name[96]; /* follows "drmshader " in GL_RENDERER */
     struct device_caps caps;
+    bool compiles_in_background;
 };
 
 /* Every resource must be gone first. */

@@ -1,1 +1,1 @@
-driver_sources += files()
+driver_sources += files('device.c', 'mipmap.c', 'transfer.c', 'variants.c')

@@ -1,0 +1,104 @@
+/* Lifetimes, and the calls that go straight to a device. */
+#include "device/implementation.h"
+
+#include <stdatomic.h>
+
+void device_destroy(struct device *device)
+{
+    if (device)
+        device->impl->destroy(device);
+}
+
+struct device_resource *device_resource_create(struct device *device,
+                                               const struct device_resource_desc *desc)
+{
+    struct device_resource_desc whole = *desc;
+    whole.width = UTIL_MAX(whole.width, 1U);
+    whole.height = UTIL_MAX(whole.height, 1U);
+    whole.layers = UTIL_MAX(whole.layers, 1U);
+    whole.levels = UTIL_MAX(whole.levels, 1U);
+    whole.samples = UTIL_MAX(whole.samples, 1U);
+    struct device_resource *resource = device->impl->resource->create(device, &whole);
+    if (resource) {
+        resource->device = device;
+        resource->desc = whole;
+        atomic_init(&resource->references, 1);
+    }
+    return resource;
+}
+
+struct device_resource *device_resource_ref(struct device_resource *resource)
+{
+    if (resource)
+        atomic_fetch_add_explicit(&resource->references, 1, memory_order_relaxed);
+    return resource;
+}
+
+void device_resource_unref(struct device_resource *resource)
+{
+    if (!resource || atomic_fetch_sub(&resource->references, 1) != 1)
+        return;
+    struct device_resource_desc desc = resource->desc;
+    resource->device->impl->resource->destroy(resource);
+    if (desc.release)
+        desc.release(desc.release_data);
+}
+
+struct device_queue *device_queue_create(struct device *device)
+{
+    struct device_queue *queue = device->impl->queue->create(device);
+    if (queue)
+        queue->device = device;
+    return queue;
+}
+
+void device_queue_destroy(struct device_queue *queue)
+{
+    if (queue)
+        queue->device->impl->queue->destroy(queue);
+}
+
+enum device_result device_begin_pass(struct device_queue *queue, const struct device_pass *pass)
+{
+    return queue->device->impl->queue->begin_pass(queue, pass);
+}
+
+enum device_result device_clear(struct device_queue *queue, const struct device_clear *clear)
+{
+    return queue->device->impl->queue->clear(queue, clear);
+}
+
+enum device_result device_draw(struct device_queue *queue, const struct device_draw *draw)
+{
+    return queue->device->impl->queue->draw(queue, draw);
+}
+
+enum device_result device_end_pass(struct device_queue *queue, uint32_t discard)
+{
+    return queue->device->impl->queue->end_pass(queue, discard);
+}
+
+enum device_result device_flush(struct device_queue *queue, struct device_fence **fence)
+{
+    if (fence)
+        *fence = NULL;
+    return queue->device->impl->queue->flush(queue, fence);
+}
+
+bool device_fence_wait(struct device_fence *fence, uint64_t nanoseconds)
+{
+    return !fence || fence->device->impl->fence->wait(fence, nanoseconds);
+}
+
+struct device_fence *device_fence_ref(struct device_fence *fence)
+{
+    if (fence)
+        atomic_fetch_add_explicit(&fence->references, 1, memory_order_relaxed);
+    return fence;
+}
+
+void device_fence_unref(struct device_fence *fence)
+{
+    if (fence && atomic_fetch_sub(&fence->references, 1) == 1)
+        fence->device->impl->fence->destroy(fence);
+}

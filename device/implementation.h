@@ -1,0 +1,93 @@
+/* What a device implements, and what this folder does for it. See device.h for the promises. */
+#pragma once
+
+#include "device/device.h"
+#include "util/task.h"
+
+#include <pthread.h>
+
+/* One stage of a program, compiled for one key. */
+struct device_variant {
+    struct util_task task; /* which makes `code` */
+    struct device_program *program;
+    struct device_variant *next;
+    void *code; /* NULL if compiling failed */
+    enum compiler_stage stage;
+    bool drawn; /* a draw has asked for it, and not only a guess */
+    uint64_t hash;
+    _Alignas(8) uint8_t key[];
+};
+
+struct device_pipeline {
+    struct device_program *program;
+    struct device_pipeline *next; /* in its bucket */
+    uint64_t hash;
+    struct device_variant *variants[2]; /* vertex, fragment; they may still be compiling */
+    struct device_pipeline_state state;
+};
+
+struct device_program {
+    struct device *device;
+    struct compiler_program *source;
+    struct kernel_interface interface; /* for stages that run on the CPU */
+    _Atomic uint32_t references;
+
+    pthread_mutex_t lock;
+    struct device_variant *variants;
+    struct device_pipeline **buckets;
+    uint32_t bucket_count, pipeline_count, variant_count;
+};
+
+enum { DEVICE_MAX_KEY_BYTES = 1024 };
+
+struct device_compiler_impl {
+    size_t key_size;
+    /* Writes a key that holds only what this stage of this program depends on. */
+    void (*make_key)(const struct device_program *program, enum compiler_stage stage,
+                     const struct device_pipeline_state *state, void *key);
+    /* May be called on any thread. Returns NULL on failure. */
+    void *(*compile)(const struct device_program *program, const void *key);
+    void (*destroy)(void *code);
+};
+
+struct device_queue_impl {
+    struct device_queue *(*create)(struct device *device);
+    void (*destroy)(struct device_queue *queue);
+    enum device_result (*begin_pass)(struct device_queue *queue, const struct device_pass *pass);
+    enum device_result (*clear)(struct device_queue *queue, const struct device_clear *clear);
+    enum device_result (*draw)(struct device_queue *queue, const struct device_draw *draw);
+    enum device_result (*end_pass)(struct device_queue *queue, uint32_t discard);
+    enum device_result (*flush)(struct device_queue *queue, struct device_fence **fence);
+};
+
+struct device_resource_impl {
+    /* Sizes are not 0. The caller fills in the base structure. */
+    struct device_resource *(*create)(struct device *device,
+                                      const struct device_resource_desc *desc);
+    void (*destroy)(struct device_resource *resource);
+    /*
+     * Gives the CPU a rectangle of an image, or a row of a buffer's bytes, once the queue's earlier
+     * work allows the access. `pixels` points at the rectangle's corner.
+     */
+    enum device_result (*map)(struct device_queue *queue, struct device_image image,
+                              struct device_rect rect, bool write, struct util_pixels *pixels);
+};
+
+/* Only a device that hands out fences needs these. */
+struct device_fence_impl {
+    bool (*wait)(struct device_fence *fence, uint64_t nanoseconds);
+    void (*destroy)(struct device_fence *fence);
+};
+
+struct device_impl {
+    void (*destroy)(struct device *device);
+    const struct device_compiler_impl *compiler;
+    const struct device_queue_impl *queue;
+    const struct device_resource_impl *resource;
+    const struct device_fence_impl *fence;
+};
+
+static inline uint32_t device_level_size(uint32_t size, uint32_t level)
+{
+    return UTIL_MAX(size >> level, 1U);
+}

@@ -1,0 +1,110 @@
+/*
+ * Makes each level from the one before it, on the CPU. A texel is a bilinear sample at its centre,
+ * which for even sizes is the mean of four.
+ */
+#include "device/implementation.h"
+
+struct level {
+    struct util_pixels pixels;
+    uint32_t width, height;
+};
+
+/* Two neighbours along an axis, and the second one's share. */
+struct taps {
+    uint32_t first, second;
+    float weight;
+};
+
+static struct taps find_taps(uint32_t index, uint32_t size, uint32_t larger_size)
+{
+    float centre = ((float)index + 0.5F) * (float)larger_size / (float)size - 0.5F;
+    uint32_t first = (uint32_t)centre;
+    return (struct taps){first, UTIL_MIN(first + 1, larger_size - 1), centre - (float)first};
+}
+
+static uint8_t *row(const struct level *level, uint32_t y)
+{
+    return (uint8_t *)level->pixels.data + (ptrdiff_t)y * level->pixels.stride;
+}
+
+static void shrink_any(const struct level *to, const struct level *from)
+{
+    enum util_format format = to->pixels.format;
+    size_t bytes = util_format_info(format)->bytes;
+    for (uint32_t y = 0; y < to->height; y++) {
+        struct taps rows = find_taps(y, to->height, from->height);
+        for (uint32_t x = 0; x < to->width; x++) {
+            struct taps columns = find_taps(x, to->width, from->width);
+            union util_color sum = {0};
+            for (unsigned tap = 0; tap < 4; tap++) {
+                union util_color texel;
+                util_format_unpack(format,
+                                   row(from, tap & 2 ? rows.second : rows.first) +
+                                       (tap & 1 ? columns.second : columns.first) * bytes,
+                                   &texel);
+                float weight = (tap & 2 ? rows.weight : 1 - rows.weight) *
+                               (tap & 1 ? columns.weight : 1 - columns.weight);
+                for (unsigned i = 0; i < 4; i++)
+                    sum.f[i] += texel.f[i] * weight;
+            }
+            util_format_pack(format, &sum, row(to, y) + x * bytes);
+        }
+    }
+}
+
+/* The same for channels of one byte, with weights in 256ths. */
+static inline void shrink_bytes(const struct level *to, const struct level *from, size_t bytes)
+{
+    bool halved = from->width == 2 * to->width;
+    for (uint32_t y = 0; y < to->height; y++) {
+        struct taps rows = find_taps(y, to->height, from->height);
+        const uint8_t *low = row(from, rows.first), *high = row(from, rows.second);
+        uint32_t up = (uint32_t)(rows.weight * 256);
+        uint8_t *out = row(to, y);
+        for (uint32_t x = 0; x < to->width; x++) {
+            struct taps columns =
+                halved ? (struct taps){2 * x, 2 * x + 1, 0.5F} : find_taps(x, to->width, from->width);
+            uint32_t right = (uint32_t)(columns.weight * 256);
+            size_t a = columns.first * bytes, b = columns.second * bytes;
+            for (size_t i = 0; i < bytes; i++) {
+                uint32_t sum = (low[a + i] * (256 - right) + low[b + i] * right) * (256 - up) +
+                               (high[a + i] * (256 - right) + high[b + i] * right) * up;
+                out[x * bytes + i] = (uint8_t)((sum + 32768) >> 16);
+            }
+        }
+    }
+}
+
+static void shrink(const struct level *to, const struct level *from)
+{
+    const struct util_format_info *format = util_format_info(to->pixels.format);
+    if (format->type != UTIL_UNORM ||
+        UTIL_MAX(format->channels[0].bits, format->channels[3].bits) != 8)
+        shrink_any(to, from);
+    else if (format->bytes == 4)
+        shrink_bytes(to, from, 4);
+    else
+        shrink_bytes(to, from, format->bytes);
+}
+
+enum device_result device_generate_mipmaps(struct device_queue *queue,
+                                           struct device_resource *texture)
+{
+    const struct device_resource_desc *desc = &texture->desc;
+    for (uint32_t layer = 0; layer < desc->layers; layer++) {
+        struct level previous = {0};
+        for (uint32_t index = 0; index < desc->levels; index++) {
+            struct level level = {.width = device_level_size(desc->width, index),
+                                  .height = device_level_size(desc->height, index)};
+            struct device_rect whole = {0, 0, (int32_t)level.width, (int32_t)level.height};
+            enum device_result result = queue->device->impl->resource->map(
+                queue, (struct device_image){texture, index, layer}, whole, index > 0, &level.pixels);
+            if (result != DEVICE_OK)
+                return result;
+            if (index > 0)
+                shrink(&level, &previous);
+            previous = level;
+        }
+    }
+    return DEVICE_OK;
+}

@@ -1,0 +1,72 @@
+/* Writes, reads and copies, done by the CPU on mapped images. */
+#include "device/implementation.h"
+
+#include <stdlib.h>
+
+static enum device_result map(struct device_queue *queue, struct device_image image,
+                              struct device_rect rect, bool write, struct util_pixels *pixels)
+{
+    return queue->device->impl->resource->map(queue, image, rect, write, pixels);
+}
+
+static bool is_empty(struct device_rect rect)
+{
+    return rect.width <= 0 || rect.height <= 0;
+}
+
+enum device_result device_write_image(struct device_queue *queue, struct device_image image,
+                                      struct device_rect rect, struct util_pixels pixels)
+{
+    if (is_empty(rect))
+        return DEVICE_OK;
+    struct util_pixels to;
+    enum device_result result = map(queue, image, rect, true, &to);
+    if (result == DEVICE_OK)
+        util_format_convert(to, pixels, (uint32_t)rect.width, (uint32_t)rect.height);
+    return result;
+}
+
+enum device_result device_read_image(struct device_queue *queue, struct device_image image,
+                                     struct device_rect rect, struct util_pixels pixels)
+{
+    if (is_empty(rect))
+        return DEVICE_OK;
+    struct util_pixels from;
+    enum device_result result = map(queue, image, rect, false, &from);
+    if (result == DEVICE_OK)
+        util_format_convert(pixels, from, (uint32_t)rect.width, (uint32_t)rect.height);
+    return result;
+}
+
+enum device_result device_copy_image(struct device_queue *queue, struct device_image to, int32_t x,
+                                     int32_t y, struct device_image from, struct device_rect rect)
+{
+    if (is_empty(rect))
+        return DEVICE_OK;
+    struct device_rect target = {x, y, rect.width, rect.height};
+    enum util_format format = from.resource->desc.format;
+    struct util_pixels pixels = {.format = format,
+                                 .stride = (ptrdiff_t)rect.width * util_format_info(format)->bytes};
+    void *copy = NULL;
+    enum device_result result;
+    if (to.resource == from.resource && to.level == from.level && to.layer == from.layer) {
+        pixels.data = copy = malloc((size_t)pixels.stride * (size_t)rect.height);
+        result = copy ? device_read_image(queue, from, rect, pixels) : DEVICE_OUT_OF_MEMORY;
+    } else {
+        result = map(queue, from, rect, false, &pixels);
+    }
+    if (result == DEVICE_OK)
+        result = device_write_image(queue, to, target, pixels);
+    free(copy);
+    return result;
+}
+
+void *device_map_buffer(struct device_queue *queue, struct device_resource *buffer, size_t offset,
+                        size_t size)
+{
+    struct util_pixels bytes;
+    struct device_rect range = {(int32_t)offset, 0, (int32_t)size, 1};
+    return map(queue, (struct device_image){.resource = buffer}, range, true, &bytes) == DEVICE_OK
+               ? bytes.data
+               : NULL;
+}

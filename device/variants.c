@@ -1,0 +1,205 @@
+/*
+ * Programs, and the two caches in each. A pipeline is found by its whole state, which is quick. Its
+ * variants are found by keys that hold only what the program depends on, so that many pipelines
+ * share one, and nothing is compiled twice.
+ */
+#include "device/implementation.h"
+
+#include "util/log.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum device_result device_program_create(struct device *device, struct compiler_program *source,
+                                         struct util_text *log, struct device_program **result)
+{
+    if (!source->stages[COMPILER_VERTEX] || !source->stages[COMPILER_FRAGMENT] ||
+        source->stages[COMPILER_GEOMETRY] || source->stages[COMPILER_COMPUTE]) {
+        util_text_printf(log, "error: this device runs programs of one vertex and one fragment "
+                              "shader\n");
+        return DEVICE_DOES_NOT_FIT;
+    }
+    struct device_program *program = calloc(1, sizeof(*program));
+    if (!program)
+        return DEVICE_OUT_OF_MEMORY;
+    program->device = device;
+    program->source = compiler_program_ref(source);
+    compiler_kernel_interface(source, &program->interface);
+    atomic_init(&program->references, 1);
+    pthread_mutex_init(&program->lock, NULL);
+    *result = program;
+    return DEVICE_OK;
+}
+
+struct device_program *device_program_ref(struct device_program *program)
+{
+    if (program)
+        atomic_fetch_add_explicit(&program->references, 1, memory_order_relaxed);
+    return program;
+}
+
+void device_program_unref(struct device_program *program)
+{
+    if (!program || atomic_fetch_sub(&program->references, 1) != 1)
+        return;
+    for (struct device_variant *variant = program->variants, *next; variant; variant = next) {
+        next = variant->next;
+        util_task_cancel(&variant->task);
+        if (variant->code)
+            program->device->impl->compiler->destroy(variant->code);
+        free(variant);
+    }
+    for (uint32_t i = 0; i < program->bucket_count; i++) {
+        for (struct device_pipeline *pipeline = program->buckets[i], *next; pipeline;
+             pipeline = next) {
+            next = pipeline->next;
+            free(pipeline);
+        }
+    }
+    free((void *)program->buckets);
+    pthread_mutex_destroy(&program->lock);
+    compiler_program_unref(program->source);
+    free(program);
+}
+
+static void compile(struct util_task *task)
+{
+    struct device_variant *variant = UTIL_CONTAINER(task, struct device_variant, task);
+    variant->code = variant->program->device->impl->compiler->compile(variant->program, variant->key);
+}
+
+/* A new variant starts compiling in the background. `created` says whether it is one. */
+static struct device_variant *find_variant(struct device_program *program, enum compiler_stage stage,
+                                           const struct device_pipeline_state *state, bool *created)
+{
+    const struct device_compiler_impl *impl = program->device->impl->compiler;
+    _Alignas(8) uint8_t key[DEVICE_MAX_KEY_BYTES];
+    impl->make_key(program, stage, state, key);
+    uint64_t hash = util_hash(key, impl->key_size);
+    *created = false;
+    struct device_variant *variant = program->variants;
+    for (; variant; variant = variant->next) {
+        if (variant->hash == hash && variant->stage == stage &&
+            memcmp(variant->key, key, impl->key_size) == 0)
+            return variant;
+    }
+
+    variant = malloc(sizeof(*variant) + impl->key_size);
+    if (!variant)
+        return NULL;
+    *variant = (struct device_variant){.task.run = compile,
+                                       .program = program,
+                                       .next = program->variants,
+                                       .stage = stage,
+                                       .hash = hash};
+    memcpy(variant->key, key, impl->key_size);
+    program->variants = variant;
+    program->variant_count++;
+    *created = true;
+    if (program->device->compiles_in_background)
+        util_task_start(&variant->task);
+    return variant;
+}
+
+void device_program_guess(struct device_program *program, const struct device_pipeline_state *state)
+{
+    if (!program->device->compiles_in_background || util_debug_enabled(UTIL_DEBUG_NO_GUESS))
+        return;
+    bool created;
+    pthread_mutex_lock(&program->lock);
+    find_variant(program, COMPILER_FRAGMENT, state, &created);
+    find_variant(program, COMPILER_VERTEX, state, &created);
+    pthread_mutex_unlock(&program->lock);
+}
+
+static bool was_drawn(const struct device_program *program, enum compiler_stage stage)
+{
+    for (const struct device_variant *variant = program->variants; variant;
+         variant = variant->next) {
+        if (variant->stage == stage && variant->drawn)
+            return true;
+    }
+    return false;
+}
+
+static void add_to_bucket(struct device_program *program, struct device_pipeline *pipeline)
+{
+    struct device_pipeline **bucket = &program->buckets[pipeline->hash & (program->bucket_count - 1)];
+    pipeline->next = *bucket;
+    *bucket = pipeline;
+}
+
+static bool grow_buckets(struct device_program *program)
+{
+    uint32_t old_count = program->bucket_count, count = UTIL_MAX(old_count * 4, 4U);
+    struct device_pipeline **old = program->buckets;
+    struct device_pipeline **buckets = calloc(count, sizeof(void *));
+    if (!buckets)
+        return false;
+    program->buckets = buckets;
+    program->bucket_count = count;
+    for (uint32_t i = 0; i < old_count; i++) {
+        for (struct device_pipeline *pipeline = old[i], *next; pipeline; pipeline = next) {
+            next = pipeline->next;
+            add_to_bucket(program, pipeline);
+        }
+    }
+    free((void *)old);
+    return true;
+}
+
+static struct device_pipeline *create_pipeline(struct device_program *program,
+                                               const struct device_pipeline_state *state,
+                                               uint64_t hash, bool *recompiled)
+{
+    if (program->pipeline_count == program->bucket_count && !grow_buckets(program))
+        return NULL;
+    struct device_pipeline *pipeline = malloc(sizeof(*pipeline));
+    if (!pipeline)
+        return NULL;
+    *pipeline = (struct device_pipeline){.program = program, .hash = hash, .state = *state};
+    /* The background thread takes the fragment stage, and the caller soon needs the other. */
+    for (int stage = COMPILER_FRAGMENT; stage >= COMPILER_VERTEX; stage--) {
+        bool created;
+        struct device_variant *variant = find_variant(program, stage, state, &created);
+        if (!variant) {
+            free(pipeline);
+            return NULL;
+        }
+        *recompiled |= created && was_drawn(program, stage);
+        variant->drawn = true;
+        pipeline->variants[stage] = variant;
+    }
+    add_to_bucket(program, pipeline);
+    program->pipeline_count++;
+    return pipeline;
+}
+
+struct device_pipeline *device_pipeline_get(struct device_program *program,
+                                            const struct device_pipeline_state *state,
+                                            bool *recompiled)
+{
+    uint64_t hash = util_hash(state, sizeof(*state));
+    bool compiled_again = false;
+    pthread_mutex_lock(&program->lock);
+    struct device_pipeline *pipeline =
+        program->bucket_count ? program->buckets[hash & (program->bucket_count - 1)] : NULL;
+    while (pipeline &&
+           (pipeline->hash != hash || memcmp(&pipeline->state, state, sizeof(*state)) != 0))
+        pipeline = pipeline->next;
+    if (!pipeline)
+        pipeline = create_pipeline(program, state, hash, &compiled_again);
+    pthread_mutex_unlock(&program->lock);
+    if (recompiled)
+        *recompiled = compiled_again;
+    return pipeline;
+}
+
+unsigned device_program_variant_count(struct device_program *program)
+{
+    pthread_mutex_lock(&program->lock);
+    unsigned count = program->variant_count;
+    pthread_mutex_unlock(&program->lock);
+    return count;
+}

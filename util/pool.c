@@ -1,0 +1,167 @@
+/*
+ * A caller waits only for workers that have joined it. So one that is slow to wake, could not be
+ * started, or was left behind by a fork costs nothing but its help.
+ */
+#include "util/pool.h"
+
+#include "util/thread.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The steps of a frame follow each other within microseconds, and waking a thread takes tens of
+ * them. So a thread watches for this long before it sleeps, and meanwhile yields to any other. */
+enum { WATCH_NANOSECONDS = 100000, SPINS_BETWEEN_YIELDS = 100 };
+
+enum { OPEN = 1 << 30 };
+
+/* A word that threads can wait on. */
+struct signal {
+    _Atomic uint32_t value, sleepers;
+};
+
+struct worker {
+    struct util_pool *pool;
+    pthread_t thread;
+    unsigned number;
+};
+
+struct util_pool {
+    struct signal round;  /* grows with each piece of work */
+    struct signal joined; /* how many workers are in it, and OPEN while more may come */
+    void (*body)(void *data, unsigned thread);
+    void *data;
+    atomic_bool busy, stopping;
+    unsigned size, started;
+    pid_t process; /* that the workers are in */
+    struct worker workers[];
+};
+
+static int64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+static void relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#endif
+}
+
+static void wait_while(struct signal *signal, uint32_t value)
+{
+    int64_t end = now() + WATCH_NANOSECONDS;
+    do {
+        for (unsigned i = 0; i < SPINS_BETWEEN_YIELDS; i++) {
+            if (atomic_load(&signal->value) != value)
+                return;
+            relax();
+        }
+        sched_yield();
+    } while (now() < end);
+
+    atomic_fetch_add(&signal->sleepers, 1);
+    while (atomic_load(&signal->value) == value)
+        syscall(SYS_futex, &signal->value, FUTEX_WAIT_PRIVATE, value, NULL, NULL, 0);
+    atomic_fetch_sub(&signal->sleepers, 1);
+}
+
+static void wake(struct signal *signal, int count)
+{
+    if (atomic_load(&signal->sleepers))
+        syscall(SYS_futex, &signal->value, FUTEX_WAKE_PRIVATE, count, NULL, NULL, 0);
+}
+
+static bool join(struct util_pool *pool)
+{
+    uint32_t joined = atomic_load(&pool->joined.value);
+    while (joined & OPEN) {
+        if (atomic_compare_exchange_weak(&pool->joined.value, &joined, joined + 1))
+            return true;
+    }
+    return false;
+}
+
+static void *work(void *data)
+{
+    struct worker *worker = data;
+    struct util_pool *pool = worker->pool;
+    for (;;) {
+        uint32_t round = atomic_load(&pool->round.value);
+        if (atomic_load(&pool->stopping))
+            return NULL;
+        if (join(pool)) {
+            pool->body(pool->data, worker->number);
+            if (atomic_fetch_sub(&pool->joined.value, 1) == 1)
+                wake(&pool->joined, 1);
+        }
+        wait_while(&pool->round, round);
+    }
+}
+
+struct util_pool *util_pool_create(unsigned threads)
+{
+    struct util_pool *pool = calloc(1, sizeof(*pool) + threads * sizeof(struct worker));
+    if (pool)
+        pool->size = threads;
+    return pool;
+}
+
+void util_pool_destroy(struct util_pool *pool)
+{
+    if (pool && pool->process == getpid()) {
+        atomic_store(&pool->stopping, true);
+        atomic_fetch_add(&pool->round.value, 1);
+        wake(&pool->round, INT_MAX);
+        for (unsigned i = 0; i < pool->started; i++)
+            pthread_join(pool->workers[i].thread, NULL);
+    }
+    free(pool);
+}
+
+static void start_workers(struct util_pool *pool, unsigned count)
+{
+    if (!pool->started)
+        pool->process = getpid();
+    while (pool->started < count) {
+        struct worker *worker = &pool->workers[pool->started];
+        *worker = (struct worker){.pool = pool, .number = pool->started + 1};
+        if (!util_thread_start(&worker->thread, "drmshader", work, worker)) {
+            pool->size = pool->started + 1;
+            return;
+        }
+        pool->started++;
+    }
+}
+
+void util_pool_run(struct util_pool *pool, unsigned threads,
+                   void (*body)(void *data, unsigned thread), void *data)
+{
+    if (threads < 2 || atomic_exchange(&pool->busy, true)) {
+        body(data, 0);
+        return;
+    }
+    unsigned helpers = UTIL_MIN(threads, pool->size) - 1;
+    start_workers(pool, helpers);
+    pool->body = body;
+    pool->data = data;
+    atomic_store(&pool->joined.value, OPEN);
+    atomic_fetch_add(&pool->round.value, 1);
+    wake(&pool->round, (int)helpers);
+
+    body(data, 0);
+
+    for (uint32_t left = atomic_fetch_sub(&pool->joined.value, OPEN) - OPEN; left;
+         left = atomic_load(&pool->joined.value))
+        wait_while(&pool->joined, left);
+    atomic_store(&pool->busy, false);
+}

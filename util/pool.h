@@ -1,0 +1,20 @@
+/* Threads that help a caller with one piece of work at a time. Thread-safe. */
+#pragma once
+
+#include "util/macros.h"
+
+enum { UTIL_MAX_THREADS = 64 };
+
+struct util_pool;
+
+/* `threads` counts the caller. None is started before it is needed. NULL when out of memory. */
+struct util_pool *util_pool_create(unsigned threads);
+void util_pool_destroy(struct util_pool *pool);
+
+/*
+ * Calls `body` on this thread, with number 0, and on up to `threads` - 1 others that are free to
+ * join before that call returns, each with a number of its own below the pool's size. So a body
+ * should take items from a shared counter until none is left. Returns when all have.
+ */
+void util_pool_run(struct util_pool *pool, unsigned threads,
+                   void (*body)(void *data, unsigned thread), void *data);

@@ -1,0 +1,144 @@
+#include "util/task.h"
+
+#include "util/thread.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { IDLE, QUEUED, RUNNING, DONE };
+
+/* One queue serves the process, because it is the process that exits and forks. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct util_task *first;
+    bool thread_alive, prepared;
+    pthread_t thread;
+} queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+/* glibc's hook for C++ thread-local destructors, and the handle that keeps this library loaded. */
+extern int at_thread_exit(void (*function)(void *data), void *data,
+                          void *library) __asm__("__cxa_thread_atexit_impl") __attribute__((weak));
+extern void *library_handle __asm__("__dso_handle") __attribute__((visibility("hidden")));
+
+static void unlink_task(struct util_task *task)
+{
+    if (task->state != QUEUED)
+        return;
+    struct util_task **link = &queue.first;
+    while (*link && *link != task)
+        link = &(*link)->next;
+    *link = task->next;
+    task->state = IDLE;
+}
+
+static void run_unlocked(struct util_task *task)
+{
+    unlink_task(task);
+    task->state = RUNNING;
+    pthread_mutex_unlock(&queue.lock);
+    task->run(task);
+    pthread_mutex_lock(&queue.lock);
+    task->state = DONE;
+    pthread_cond_broadcast(&queue.changed);
+}
+
+static void *work(void *data)
+{
+    pthread_mutex_lock(&queue.lock);
+    while (queue.first)
+        run_unlocked(queue.first);
+    queue.thread_alive = false;
+    pthread_cond_broadcast(&queue.changed);
+    pthread_mutex_unlock(&queue.lock);
+    return data;
+}
+
+/* Tasks that are dropped here still run when they are needed. */
+static void lock_when_quiet(void)
+{
+    pthread_mutex_lock(&queue.lock);
+    while (queue.thread_alive) {
+        while (queue.first)
+            unlink_task(queue.first);
+        pthread_cond_wait(&queue.changed, &queue.lock);
+    }
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&queue.lock);
+}
+
+static void quiet(void)
+{
+    lock_when_quiet();
+    unlock();
+}
+
+static void quiet_at_thread_exit(void *data UTIL_UNUSED)
+{
+    quiet();
+}
+
+/*
+ * LLVM's destructors must not run under a compile. They are registered after any handler of ours,
+ * and so would run before it; but the destructors of the exiting thread come before them all.
+ */
+static void prepare_for_exit(void)
+{
+    static _Thread_local bool thread_prepared;
+    if (!thread_prepared && at_thread_exit)
+        at_thread_exit(quiet_at_thread_exit, NULL, &library_handle);
+    thread_prepared = true;
+    if (!queue.prepared) {
+        queue.prepared = true;
+        atexit(quiet);
+        pthread_atfork(lock_when_quiet, unlock, unlock);
+    }
+}
+
+void util_task_start(struct util_task *task)
+{
+    pthread_mutex_lock(&queue.lock);
+    prepare_for_exit();
+    if (!queue.thread_alive && util_thread_start(&queue.thread, "drmshader-cc", work, NULL)) {
+        pthread_detach(queue.thread);
+        queue.thread_alive = true;
+    }
+    if (queue.thread_alive && task->state == IDLE) {
+        struct util_task **link = &queue.first;
+        while (*link)
+            link = &(*link)->next;
+        *link = task;
+        task->next = NULL;
+        task->state = QUEUED;
+    }
+    pthread_mutex_unlock(&queue.lock);
+}
+
+void util_task_help(struct util_task *task)
+{
+    if (task->state >= RUNNING)
+        return;
+    pthread_mutex_lock(&queue.lock);
+    if (task->state < RUNNING)
+        run_unlocked(task);
+    pthread_mutex_unlock(&queue.lock);
+}
+
+void util_task_wait(struct util_task *task)
+{
+    util_task_help(task);
+    if (task->state != DONE)
+        util_task_cancel(task);
+}
+
+void util_task_cancel(struct util_task *task)
+{
+    pthread_mutex_lock(&queue.lock);
+    unlink_task(task);
+    while (task->state == RUNNING)
+        pthread_cond_wait(&queue.changed, &queue.lock);
+    pthread_mutex_unlock(&queue.lock);
+}

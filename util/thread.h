@@ -1,0 +1,12 @@
+/* Threads of ours in someone else's process. */
+#pragma once
+
+#include "util/macros.h"
+
+#include <pthread.h>
+
+/* Starts a thread that takes none of the program's signals. False if the system refuses. */
+bool util_thread_start(pthread_t *thread, const char *name, void *(*body)(void *data), void *data);
+
+/* How many processors this process may run on. */
+unsigned util_processor_count(void);
