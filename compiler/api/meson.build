@@ -1,1 +1,1 @@
-driver_sources += files()
+driver_sources += files('program.c')

@@ -198,6 +198,7 @@ enum ir_flag {
     /* On a loop: the driver's own, which is never unrolled, has no budget, and renews the budget
      * on each iteration. On an if: it stays a branch. */
     IR_KEEP = 1 << 1,
+    IR_HALF = 1 << 2, /* a target may compute this float in 16 bits */
 };
 
 struct ir_instr {

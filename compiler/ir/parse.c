@@ -267,6 +267,8 @@ static void parse_operands(struct parser *parser, struct ir_instr *instr)
             instr->flags |= IR_EXACT;
         else if (accept(parser, "keep"))
             instr->flags |= IR_KEEP;
+        else if (accept(parser, "half"))
+            instr->flags |= IR_HALF;
         else if (!accept_field(parser, ir_op_fields(instr->op), instr))
             return;
     }

@@ -157,8 +157,8 @@ void ir_print_instr(const struct ir_printer *printer, const struct ir_instr *ins
         print_fields(text, ir_op_fields(instr->op), instr);
     if (instr->precision != IR_HIGH)
         util_text_printf(text, " %s", word_for(ir_precision_words, instr->precision));
-    util_text_printf(text, "%s%s", instr->flags & IR_EXACT ? " exact" : "",
-                     instr->flags & IR_KEEP ? " keep" : "");
+    util_text_printf(text, "%s%s%s", instr->flags & IR_EXACT ? " exact" : "",
+                     instr->flags & IR_KEEP ? " keep" : "", instr->flags & IR_HALF ? " half" : "");
 }
 
 static void print_block(const struct ir_printer *printer, const struct ir_block *block, int indent)

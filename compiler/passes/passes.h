@@ -1,6 +1,6 @@
 /*
  * Optimisation, lowering and specialisation that all targets share. Every pass runs under a guard,
- * and returns whether it changed the shader.
+ * and returns whether it changed the shader. The lowerings expect main to be the only function.
  */
 #pragma once
 
@@ -26,7 +26,8 @@ void pass_link(struct ir_shader *producer, struct ir_shader *consumer,
                const struct compiler_options *options);
 
 /* The quick and exact part, for after a lowering: variables to values, copies, constants, exact
- * rewrites, value numbering, invariant motion, dead code. It keeps variants invariant. */
+ * rewrites, value numbering, invariant motion, dead code. It keeps variants invariant, ignores
+ * the level, and accepts NULL options. */
 void pass_clean_up(struct ir_shader *shader, const struct compiler_options *options);
 
 /* Applies a key to a clone of an optimised stage. */

@@ -1,0 +1,28 @@
+/* The rewrites of rules.def as trees. They are parsed once, and any thread may read them. */
+#pragma once
+
+#include "compiler/passes/optimize.h"
+
+enum { PASS_RULE_VARIABLES = 4 };
+
+enum pass_node_kind { PASS_NODE_OPERATION, PASS_NODE_VALUE, PASS_NODE_CONSTANT, PASS_NODE_LITERAL };
+
+/* Trees are stored in prefix order: an operation's sources follow it. */
+struct pass_node {
+    uint8_t kind;
+    uint8_t size; /* of the subtree, in nodes */
+    uint8_t id;   /* the opcode, the variable's number, or a literal's enum ir_base */
+    union ir_scalar literal;
+    bool (*test)(union ir_scalar value); /* that a constant must pass, or NULL */
+};
+
+struct pass_rule {
+    enum pass_rewrites kind;
+    const struct pass_node *pattern, *replacement;
+    const struct pass_rule *next; /* for the same opcode */
+};
+
+/* The first rule whose pattern starts with `op`, or NULL. */
+const struct pass_rule *pass_rules_for(enum ir_op op);
+/* The text of a rule that is malformed and was left out, or NULL. */
+const char *pass_faulty_rule(void);
