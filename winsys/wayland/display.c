@@ -1,0 +1,118 @@
+/* The connection to a Wayland compositor, and reading from it beside the program. */
+#include "winsys/wayland/wayland.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *wayland_wrap(void *proxy, struct wl_event_queue *queue)
+{
+    void *wrapper = wl_proxy_create_wrapper(proxy);
+    if (wrapper)
+        wl_proxy_set_queue(wrapper, queue);
+    return wrapper;
+}
+
+bool wayland_dispatch(struct wl_display *connection, struct wl_event_queue *queue, int milliseconds)
+{
+    if (wl_display_get_error(connection))
+        return false;
+    if (wl_display_prepare_read_queue(connection, queue) == 0) {
+        struct pollfd socket = {.fd = wl_display_get_fd(connection), .events = POLLIN};
+        if (wl_display_flush(connection) < 0 && errno == EAGAIN)
+            socket.events |= POLLOUT;
+        /* Reading without data would sleep until every other reader had woken. */
+        if (poll(&socket, 1, milliseconds) <= 0 || socket.revents == POLLOUT)
+            wl_display_cancel_read(connection);
+        else if (wl_display_read_events(connection) < 0)
+            return false;
+    }
+    return wl_display_dispatch_queue_pending(connection, queue) >= 0;
+}
+
+static void on_format(void *data, UTIL_UNUSED struct wl_shm *shm, uint32_t shm_format)
+{
+    struct wayland_display *display = data;
+    enum util_format format = wayland_format_from_shm(shm_format);
+    display->base.formats[format] = format != UTIL_FORMAT_NONE;
+}
+
+static void on_global(void *data, struct wl_registry *registry, uint32_t name,
+                      const char *interface, UTIL_UNUSED uint32_t version)
+{
+    static const struct wl_shm_listener listener = {on_format};
+    struct wayland_display *display = data;
+    if (display->shm || strcmp(interface, wl_shm_interface.name) != 0)
+        return;
+    display->shm = wl_registry_bind(registry, name, &wl_shm_interface, 1);
+    if (display->shm)
+        wl_shm_add_listener(display->shm, &listener, display);
+}
+
+static void on_global_remove(UTIL_UNUSED void *data, UTIL_UNUSED struct wl_registry *registry,
+                             UTIL_UNUSED uint32_t name)
+{
+}
+
+/* Returns why it failed, or NULL. */
+static const char *bind_globals(struct wayland_display *display)
+{
+    static const struct wl_registry_listener listener = {on_global, on_global_remove};
+    display->queue = wl_display_create_queue(display->connection);
+    struct wl_display *wrapper =
+        display->queue ? wayland_wrap(display->connection, display->queue) : NULL;
+    if (!wrapper)
+        return "out of memory";
+    struct wl_registry *registry = wl_display_get_registry(wrapper);
+    wl_proxy_wrapper_destroy(wrapper);
+    if (!registry)
+        return "out of memory";
+    wl_registry_add_listener(registry, &listener, display);
+    /* The first round brings the globals, and the second the formats. */
+    bool answered = true;
+    for (int round = 0; round < 2 && answered; round++)
+        answered = wl_display_roundtrip_queue(display->connection, display->queue) >= 0;
+    wl_registry_destroy(registry);
+    if (!answered)
+        return "the connection to the compositor is broken";
+    return display->shm ? NULL : "the compositor has no wl_shm";
+}
+
+static void destroy(struct winsys_display *base)
+{
+    struct wayland_display *display = UTIL_CONTAINER(base, struct wayland_display, base);
+    if (display->shm)
+        wl_shm_destroy(display->shm);
+    if (display->queue)
+        wl_event_queue_destroy(display->queue);
+    if (display->owns_connection)
+        wl_display_disconnect(display->connection);
+    free(display);
+}
+
+static struct winsys_display *refuse(struct util_error *error, const char *why)
+{
+    error->status = UTIL_INVALID;
+    snprintf(error->message, sizeof(error->message), "%s", why);
+    return NULL;
+}
+
+struct winsys_display *winsys_wayland_connect(void *native, struct util_error *error)
+{
+    static const struct winsys_display_impl impl = {wayland_swapchain_create, destroy};
+    struct wayland_display *display = calloc(1, sizeof(*display));
+    if (!display)
+        return refuse(error, "out of memory");
+    display->base.impl = &impl;
+    display->connection = native ? native : wl_display_connect(NULL);
+    display->owns_connection = !native && display->connection;
+    const char *why =
+        display->connection ? bind_globals(display) : "no Wayland compositor can be reached";
+    if (why) {
+        destroy(&display->base);
+        return refuse(error, why);
+    }
+    return &display->base;
+}

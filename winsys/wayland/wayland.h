@@ -1,0 +1,45 @@
+/* What the files of the Wayland platform share. None of them dispatches the program's queue. */
+#pragma once
+
+#include "winsys/winsys.h"
+
+#include <wayland-client.h>
+
+struct wayland_display {
+    struct winsys_display base;
+    struct wl_display *connection;
+    bool owns_connection;
+    struct wl_event_queue *queue;
+    struct wl_shm *shm;
+};
+
+/* A proxy that stands for `proxy`, and whose new objects send their events to `queue`. */
+void *wayland_wrap(void *proxy, struct wl_event_queue *queue);
+
+/* Handles the queue's events, waiting that long for some (-1: for ever). Other threads may be
+ * reading too. It may return early with none. False means that the connection is broken. */
+bool wayland_dispatch(struct wl_display *connection, struct wl_event_queue *queue,
+                      int milliseconds);
+
+/* An image in memory that the compositor shares, and that the device draws into directly. */
+struct wayland_buffer {
+    struct device_resource *resource; /* NULL in an empty slot; it owns the mapping */
+    struct wl_buffer *proxy;          /* NULL if the compositor does not know it */
+    bool busy;                        /* committed, and not yet released */
+    uint64_t frame;                   /* the number of the frame that it holds, from 1 */
+};
+
+/* With no `shm`, the buffer is only for drawing. It must not move. False when out of memory. */
+bool wayland_buffer_init(struct wayland_buffer *buffer, struct wl_shm *shm,
+                         const struct winsys_window_params *params, uint32_t width,
+                         uint32_t height);
+/* Destroys the proxy and keeps the image. Both accept an empty slot. */
+void wayland_buffer_detach(struct wayland_buffer *buffer);
+void wayland_buffer_finish(struct wayland_buffer *buffer);
+
+/* UTIL_FORMAT_NONE for a format that we do not draw. */
+enum util_format wayland_format_from_shm(uint32_t shm_format);
+
+enum winsys_result wayland_swapchain_create(struct winsys_display *base,
+                                            const struct winsys_window_params *params,
+                                            struct winsys_swapchain **swapchain);
