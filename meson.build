@@ -45,6 +45,12 @@ driver = declare_dependency(
 subdir('egl')
 subdir('tools')
 
+# Declared here so that both land in the build folder's root, where `exec` looks for the file.
+command = executable('drmshader', tool_sources, c_args: tool_arguments,
+                     dependencies: tool_dependencies, install: true)
+vendor_file = configure_file(input: 'egl/vendor.json.in', output: vendor_file_name,
+                             configuration: {'LIBRARY': 'egl/libEGL_drmshader.so.0'})
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
     subdir('tests')
