@@ -65,7 +65,9 @@ struct compiler_kernel_info {
 
 struct compiler_kernel;
 
-/* Interprets the kernel if LLVM is missing or memory cannot be made executable. */
+/* Interprets the kernel if LLVM is missing or memory cannot be made executable, but fails if a
+ * listing or an object is wanted and cannot be made. The key's isa must be one that the host runs,
+ * or the kernel must not be run. */
 struct compiler_kernel *compiler_kernel_create(const struct compiler_kernel_params *params,
                                                struct util_error *error);
 void compiler_kernel_destroy(struct compiler_kernel *kernel);
@@ -75,6 +77,13 @@ const struct compiler_kernel_info *compiler_kernel_info(const struct compiler_ke
  * bytes. Returns false if a shader spent its loop budget, and so gave wrong results. */
 bool compiler_kernel_run(const struct compiler_kernel *kernel, const struct kernel_draw *draw,
                          const void *job, void *scratch);
+
+/*
+ * Kernels round to nearest and flush denormals, and each run sets that mode and restores the
+ * caller's. Between these two calls a thread is in that mode already, which makes a run cheaper.
+ */
+uint32_t compiler_kernel_mode_enter(void);
+void compiler_kernel_mode_leave(uint32_t saved);
 
 void compiler_kernel_interface(const struct compiler_program *program,
                                struct kernel_interface *interface);

@@ -1,1 +1,1 @@
-driver_sources += files('program.c')
+driver_sources += files('kernel.c', 'program.c')

@@ -1,1 +1,5 @@
 subdir('fixed')
+
+if have_llvm
+    driver_sources += files('layout.c')
+endif

@@ -1,1 +1,3 @@
-driver_sources += files()
+if have_llvm
+    driver_sources += files('layout.c')
+endif

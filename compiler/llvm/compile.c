@@ -1,0 +1,162 @@
+/* The IR arrives optimised, so LLVM only turns slots into phis and generates code. */
+#include "compiler/llvm/compile.h"
+
+#include "compiler/llvm/emitter.h"
+#include "util/log.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_SCRATCH_BYTES = 1 << 30 };
+
+struct compilation {
+    struct llvm_request *request;
+    struct llvm_session session;
+};
+
+static void add_attribute(struct llvm_emitter *emitter, int place, const char *name,
+                          const char *value)
+{
+    LLVMContextRef context = emitter->session->context;
+    llvm.AddAttributeAtIndex(
+        emitter->function, (LLVMAttributeIndex)place,
+        value ? llvm.CreateStringAttribute(context, name, strlen(name), value, strlen(value))
+              : llvm.CreateEnumAttribute(context, llvm.GetEnumAttributeKindForName(name, strlen(name)),
+                                         0));
+}
+
+static void begin_function(struct llvm_emitter *emitter)
+{
+    LLVMContextRef context = emitter->session->context;
+    emitter->i1 = llvm.IntTypeInContext(context, 1);
+    emitter->i8 = llvm.IntTypeInContext(context, 8);
+    emitter->i16 = llvm.IntTypeInContext(context, 16);
+    emitter->i32 = llvm.IntTypeInContext(context, 32);
+    emitter->i64 = llvm.IntTypeInContext(context, 64);
+    emitter->f32 = llvm.FloatTypeInContext(context);
+    emitter->pointer = llvm.PointerTypeInContext(context, 0);
+
+    LLVMTypeRef parameters[] = {emitter->pointer, emitter->pointer, emitter->pointer};
+    LLVMTypeRef type = llvm.FunctionType(emitter->i32, parameters, UTIL_COUNT(parameters), false);
+    emitter->function = llvm.AddFunction(emitter->session->module, "kernel", type);
+    add_attribute(emitter, UTIL_COUNT(parameters), "noalias", NULL);
+    add_attribute(emitter, LLVMAttributeFunctionIndex, "nounwind", NULL);
+    add_attribute(emitter, LLVMAttributeFunctionIndex, "no-jump-tables", "true");
+    add_attribute(emitter, LLVMAttributeFunctionIndex, "probe-stack", "inline-asm");
+    if (emitter->target->isa == COMPILER_ISA_AVX512)
+        add_attribute(emitter, LLVMAttributeFunctionIndex, "prefer-vector-width", "512");
+
+    emitter->entry = llvm.AppendBasicBlockInContext(context, emitter->function, "");
+    llvm.PositionBuilderAtEnd(emitter->builder, emitter->entry);
+}
+
+/* Returns their size. Only variables that are still read or written get a place. */
+static uint32_t place_variables(struct llvm_emitter *emitter, const struct ir_shader *kernel)
+{
+    uint32_t *offsets = UTIL_NEW_ARRAY(emitter->arena, uint32_t, kernel->variables.count);
+    bool *placed = UTIL_NEW_ARRAY(emitter->arena, bool, kernel->variables.count);
+    uint64_t size = 0;
+    ir_walk (instr, ir_main(kernel)) {
+        if ((instr->op != IR_OP_LOAD_VARIABLE && instr->op != IR_OP_STORE_VARIABLE) ||
+            placed[instr->variable->index])
+            continue;
+        placed[instr->variable->index] = true;
+        offsets[instr->variable->index] = (uint32_t)size;
+        size += (uint64_t)instr->variable->length * instr->variable->type.count * emitter->lanes * 4;
+        if (size > MAX_SCRATCH_BYTES)
+            util_fail(UTIL_LIMIT, "the shader's arrays need more than %d bytes", MAX_SCRATCH_BYTES);
+    }
+    emitter->variable_offsets = offsets;
+    return (uint32_t)size;
+}
+
+static _Noreturn void fail_with(const char *what, char *message)
+{
+    char cause[200];
+    snprintf(cause, sizeof(cause), "%s", message ? message : "no cause was given");
+    llvm.DisposeMessage(message);
+    util_fail(UTIL_INTERNAL, "%s: %s", what, cause);
+}
+
+static void verify(struct llvm_session *session)
+{
+#ifdef NDEBUG
+    if (!util_debug_enabled(UTIL_DEBUG_VALIDATE))
+        return;
+#endif
+    char *message = NULL;
+    if (llvm.VerifyModule(session->module, LLVMReturnStatusAction, &message))
+        fail_with("the emitter made invalid LLVM IR", message);
+    llvm.DisposeMessage(message);
+}
+
+static void optimize(struct llvm_session *session)
+{
+    LLVMPassBuilderOptionsRef options = llvm.CreatePassBuilderOptions();
+    LLVMErrorRef error = llvm.RunPasses(session->module, "mem2reg", NULL, options);
+    llvm.DisposePassBuilderOptions(options);
+    if (error) {
+        llvm.ConsumeError(error);
+        util_fail(UTIL_INTERNAL, "LLVM could not run its passes");
+    }
+    if (util_debug_enabled(UTIL_DEBUG_LLVM)) {
+        char *text = llvm.PrintModuleToString(session->module);
+        util_debug(UTIL_DEBUG_LLVM, "%s", text);
+        llvm.DisposeMessage(text);
+    }
+}
+
+/* Generating code changes the module. */
+static void generate(struct llvm_session *session, LLVMModuleRef module, LLVMCodeGenFileType type,
+                     struct util_text *output)
+{
+    char *message = NULL;
+    LLVMMemoryBufferRef buffer;
+    llvm.SetTargetMachineAsmVerbosity(session->machine, type == LLVMAssemblyFile);
+    bool failed = llvm.TargetMachineEmitToMemoryBuffer(session->machine, module, type, &message, &buffer);
+    util_text_append(output, llvm.GetBufferStart(buffer), llvm.GetBufferSize(buffer));
+    llvm.DisposeMemoryBuffer(buffer);
+    if (failed || session->failed)
+        fail_with("LLVM could not generate code", message);
+    if (output->failed)
+        util_fail(UTIL_OUT_OF_MEMORY, "there is no memory for the kernel's code");
+}
+
+static void compile(void *data)
+{
+    struct compilation *compilation = data;
+    struct llvm_request *request = compilation->request;
+    struct llvm_session *session = &compilation->session;
+    const struct ir_shader *kernel = request->kernel;
+    struct util_arena *arena = util_arena_create();
+    struct llvm_emitter emitter = {
+        .target = request->target,
+        .layout = request->layout,
+        .session = session,
+        .builder = session->builder,
+        .lanes = kernel->properties.lanes,
+        .facts = llvm_analyze(kernel, arena),
+        .values = UTIL_NEW_ARRAY(arena, struct llvm_value, kernel->instr_count),
+        .arena = arena,
+    };
+    begin_function(&emitter);
+    request->scratch_bytes = place_variables(&emitter, kernel);
+    llvm_emit_body(&emitter, kernel, request->scratch_bytes);
+    util_arena_destroy(arena);
+
+    verify(session);
+    optimize(session);
+    if (request->assembly)
+        generate(session, llvm.CloneModule(session->module), LLVMAssemblyFile, request->assembly);
+    generate(session, session->module, LLVMObjectFile, request->object);
+}
+
+bool llvm_compile(struct llvm_request *request, struct util_error *error)
+{
+    struct compilation compilation = {.request = request};
+    if (!llvm_session_begin(&compilation.session, request->target->isa, error))
+        return false;
+    bool compiled = util_try(compile, &compilation, error);
+    llvm_session_end(&compilation.session);
+    return compiled;
+}

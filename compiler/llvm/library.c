@@ -1,0 +1,165 @@
+#include "compiler/llvm/library.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define TRIPLE "x86_64-unknown-linux-gnu"
+
+enum { ISA_COUNT = COMPILER_ISA_AVX512 + 1, MAX_IDLE_MACHINES = 4 };
+
+struct llvm_functions llvm;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t idle;
+    char failure[200]; /* why LLVM is not loaded */
+    LLVMTargetRef target;
+    unsigned sessions;
+    pid_t process; /* that began the last session */
+    bool exiting, has_compiled;
+    /* A machine builds its tables on first use, and serves one thread at a time. */
+    LLVMTargetMachineRef machines[ISA_COUNT][MAX_IDLE_MACHINES];
+    unsigned machine_counts[ISA_COUNT];
+} library = {.lock = PTHREAD_MUTEX_INITIALIZER, .idle = PTHREAD_COND_INITIALIZER};
+
+/*
+ * exit() destroys LLVM's globals, so it must wait for a thread that is compiling. Handlers run in
+ * reverse order, and this one is registered again whenever LLVM may have added some.
+ */
+static void wait_for_sessions(void)
+{
+    if (__atomic_load_n(&library.process, __ATOMIC_RELAXED) != getpid())
+        return;
+    pthread_mutex_lock(&library.lock);
+    library.exiting = true;
+    while (library.sessions)
+        pthread_cond_wait(&library.idle, &library.lock);
+    for (unsigned isa = 0; isa < ISA_COUNT; isa++) {
+        while (library.machine_counts[isa])
+            llvm.DisposeTargetMachine(library.machines[isa][--library.machine_counts[isa]]);
+    }
+    pthread_mutex_unlock(&library.lock);
+}
+
+static void *find(void *handle, const char *name)
+{
+    void *symbol = dlsym(handle, name);
+    if (!symbol)
+        snprintf(library.failure, sizeof(library.failure), "%s has no %s", LLVM_LIBRARY, name);
+    return symbol;
+}
+
+static void load(void)
+{
+    static const char *const initializers[] = {
+        "LLVMInitializeX86TargetInfo", "LLVMInitializeX86Target", "LLVMInitializeX86TargetMC",
+        "LLVMInitializeX86AsmPrinter"};
+    void *handle = dlopen(LLVM_LIBRARY, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    if (!handle) {
+        snprintf(library.failure, sizeof(library.failure), "%s", dlerror());
+        return;
+    }
+#define LLVM_FUNCTION(name) llvm.name = find(handle, "LLVM" #name);
+#include "compiler/llvm/functions.def"
+#undef LLVM_FUNCTION
+    for (size_t i = 0; i < UTIL_COUNT(initializers); i++) {
+        void (*initialize)(void) = find(handle, initializers[i]);
+        if (initialize)
+            initialize();
+    }
+    char *message = NULL;
+    if (!*library.failure && llvm.GetTargetFromTriple(TRIPLE, &library.target, &message)) {
+        snprintf(library.failure, sizeof(library.failure), "%s", message);
+        llvm.DisposeMessage(message);
+    }
+    atexit(wait_for_sessions);
+}
+
+static void note_diagnostic(LLVMDiagnosticInfoRef info, void *data)
+{
+    struct llvm_session *session = data;
+    session->failed |= llvm.GetDiagInfoSeverity(info) == LLVMDSError;
+}
+
+/* Takes an idle machine, if there is one. */
+static bool enter(struct llvm_session *session)
+{
+    pthread_mutex_lock(&library.lock);
+    bool allowed = !library.exiting;
+    if (allowed) {
+        if (!library.process)
+            atexit(wait_for_sessions);
+        if (library.process != getpid())
+            library.sessions = 0; /* they were threads of the parent */
+        __atomic_store_n(&library.process, getpid(), __ATOMIC_RELAXED);
+        library.sessions++;
+        unsigned *count = &library.machine_counts[session->isa];
+        if (*count)
+            session->machine = library.machines[session->isa][--*count];
+    }
+    pthread_mutex_unlock(&library.lock);
+    return allowed;
+}
+
+static void leave(struct llvm_session *session)
+{
+    pthread_mutex_lock(&library.lock);
+    unsigned *count = &library.machine_counts[session->isa];
+    if (session->machine && *count < MAX_IDLE_MACHINES)
+        library.machines[session->isa][(*count)++] = session->machine;
+    else if (session->machine)
+        llvm.DisposeTargetMachine(session->machine);
+    if (!library.has_compiled && !library.exiting)
+        atexit(wait_for_sessions);
+    library.has_compiled = true;
+    library.sessions--;
+    pthread_cond_broadcast(&library.idle);
+    pthread_mutex_unlock(&library.lock);
+}
+
+static bool refuse(struct util_error *error, const char *cause)
+{
+    error->status = UTIL_INTERNAL;
+    snprintf(error->message, sizeof(error->message), "LLVM is not available: %s", cause);
+    return false;
+}
+
+bool llvm_session_begin(struct llvm_session *session, enum compiler_isa isa,
+                        struct util_error *error)
+{
+    static const char *const processors[ISA_COUNT] = {"x86-64", "x86-64-v3", "x86-64-v4"};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    *session = (struct llvm_session){.isa = isa};
+    if (!enter(session))
+        return refuse(error, "the process is exiting");
+    pthread_once(&once, load);
+    if (*library.failure) {
+        leave(session);
+        return refuse(error, library.failure);
+    }
+    if (!session->machine) {
+        session->machine =
+            llvm.CreateTargetMachine(library.target, TRIPLE, processors[isa], "",
+                                     LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
+    }
+    session->context = llvm.ContextCreate();
+    llvm.ContextSetDiagnosticHandler(session->context, note_diagnostic, session);
+    session->module = llvm.ModuleCreateWithNameInContext("kernel", session->context);
+    session->builder = llvm.CreateBuilderInContext(session->context);
+    LLVMTargetDataRef layout = llvm.CreateTargetDataLayout(session->machine);
+    llvm.SetTarget(session->module, TRIPLE);
+    llvm.SetModuleDataLayout(session->module, layout);
+    llvm.DisposeTargetData(layout);
+    return true;
+}
+
+void llvm_session_end(struct llvm_session *session)
+{
+    llvm.DisposeBuilder(session->builder);
+    llvm.ContextDispose(session->context);
+    leave(session);
+}

@@ -1,0 +1,204 @@
+#include "compiler/llvm/loader.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+enum { HOST_MACHINE = EM_X86_64 };
+#else
+enum { HOST_MACHINE = EM_NONE };
+#endif
+
+enum { MAX_SECTIONS = 32, MAX_ALIGNMENT = 4096, MAX_OBJECT_BYTES = 1 << 28 };
+
+struct loader {
+    const uint8_t *object;
+    size_t size;
+    struct llvm_code *code;
+    unsigned section_count;
+    Elf64_Shdr sections[MAX_SECTIONS];
+    size_t places[MAX_SECTIONS]; /* in the mapping */
+    const Elf64_Shdr *symbols;
+};
+
+static void require(bool condition, const char *fault)
+{
+    if (!condition)
+        util_fail(UTIL_INVALID, "the kernel's object %s", fault);
+}
+
+static bool fits(uint64_t offset, uint64_t length, uint64_t size)
+{
+    return offset <= size && length <= size - offset;
+}
+
+/* The object may lie at any alignment, so its structures are copied out. */
+static void read_object(const struct loader *loader, uint64_t offset, void *data, size_t size)
+{
+    require(fits(offset, size, loader->size), "is cut short");
+    memcpy(data, loader->object + offset, size);
+}
+
+static bool is_mapped(const struct loader *loader, size_t section)
+{
+    return section < loader->section_count && loader->sections[section].sh_flags & SHF_ALLOC;
+}
+
+static void read_sections(struct loader *loader)
+{
+    Elf64_Ehdr header;
+    require(loader->size <= MAX_OBJECT_BYTES, "is too large");
+    read_object(loader, 0, &header, sizeof(header));
+    require(memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
+                header.e_type == ET_REL,
+            "is not relocatable 64-bit ELF");
+    require(header.e_machine == HOST_MACHINE && header.e_machine != EM_NONE,
+            "is for another processor");
+    require(header.e_shentsize == sizeof(Elf64_Shdr) && header.e_shnum <= MAX_SECTIONS,
+            "has a bad table of sections");
+    loader->section_count = header.e_shnum;
+    read_object(loader, header.e_shoff, loader->sections, header.e_shnum * sizeof(Elf64_Shdr));
+}
+
+/* Returns the size of the mapping. */
+static size_t place_sections(struct loader *loader)
+{
+    size_t size = 0;
+    for (unsigned i = 0; i < loader->section_count; i++) {
+        const Elf64_Shdr *section = &loader->sections[i];
+        require(fits(section->sh_offset, section->sh_size, loader->size), "is cut short");
+        require(section->sh_type != SHT_REL, "has relocations without addends");
+        if (section->sh_type == SHT_SYMTAB)
+            loader->symbols = section;
+        if (!is_mapped(loader, i))
+            continue;
+        uint64_t alignment = UTIL_MAX(section->sh_addralign, 1);
+        require(section->sh_type == SHT_PROGBITS && !(section->sh_flags & SHF_WRITE),
+                "has writable data");
+        require(alignment <= MAX_ALIGNMENT, "has a bad alignment");
+        loader->places[i] = UTIL_ALIGN(size, alignment);
+        size = loader->places[i] + section->sh_size;
+    }
+    require(size && size <= MAX_OBJECT_BYTES && loader->symbols, "has no code");
+    return size;
+}
+
+static Elf64_Sym read_symbol(const struct loader *loader, uint64_t index)
+{
+    Elf64_Sym symbol;
+    require(index < loader->symbols->sh_size / sizeof(symbol), "names a symbol that it lacks");
+    read_object(loader, loader->symbols->sh_offset + index * sizeof(symbol), &symbol,
+                sizeof(symbol));
+    return symbol;
+}
+
+static size_t symbol_place(const struct loader *loader, const Elf64_Sym *symbol)
+{
+    require(is_mapped(loader, symbol->st_shndx), "refers to something outside itself");
+    require(fits(symbol->st_value, symbol->st_size, loader->sections[symbol->st_shndx].sh_size),
+            "has a symbol outside its section");
+    return loader->places[symbol->st_shndx] + symbol->st_value;
+}
+
+/* The only part that depends on the processor. `room` bytes from `place` are in the section. */
+static void patch(const struct loader *loader, uint32_t type, size_t place, size_t room,
+                  uint64_t target)
+{
+    uint8_t *memory = loader->code->memory;
+    require(type == R_X86_64_PC32 || type == R_X86_64_PLT32, "has an unknown relocation");
+    int64_t distance = (int64_t)(target - place);
+    int32_t field = (int32_t)distance;
+    require(room >= sizeof(field) && field == distance, "has a relocation out of range");
+    memcpy(memory + place, &field, sizeof(field));
+}
+
+static void relocate(const struct loader *loader, const Elf64_Shdr *table)
+{
+    require(is_mapped(loader, table->sh_info), "relocates a section that is not loaded");
+    size_t size = loader->sections[table->sh_info].sh_size;
+    for (size_t i = 0; i < table->sh_size / sizeof(Elf64_Rela); i++) {
+        Elf64_Rela entry;
+        read_object(loader, table->sh_offset + i * sizeof(entry), &entry, sizeof(entry));
+        require(entry.r_offset < size, "has a relocation out of range");
+        Elf64_Sym symbol = read_symbol(loader, ELF64_R_SYM(entry.r_info));
+        patch(loader, ELF64_R_TYPE(entry.r_info), loader->places[table->sh_info] + entry.r_offset,
+              size - entry.r_offset, symbol_place(loader, &symbol) + (uint64_t)entry.r_addend);
+    }
+}
+
+static void find_entry(const struct loader *loader)
+{
+    struct llvm_code *code = loader->code;
+    for (size_t i = 0; i < loader->symbols->sh_size / sizeof(Elf64_Sym); i++) {
+        Elf64_Sym symbol = read_symbol(loader, i);
+        if (symbol.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC))
+            continue;
+        size_t place = symbol_place(loader, &symbol);
+        require(!code->entry && symbol.st_size &&
+                    loader->sections[symbol.st_shndx].sh_flags & SHF_EXECINSTR,
+                "has a bad entry point");
+        code->entry = (llvm_entry *)((uint8_t *)code->memory + place);
+        code->entry_bytes = (uint32_t)symbol.st_size;
+    }
+    require(code->entry, "has no entry point");
+}
+
+static void load(void *data)
+{
+    struct loader *loader = data;
+    read_sections(loader);
+    size_t size = place_sections(loader);
+    uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        util_fail(UTIL_OUT_OF_MEMORY, "there is no memory for %zu bytes of code", size);
+    *loader->code = (struct llvm_code){.memory = memory, .size = size};
+
+    for (unsigned i = 0; i < loader->section_count; i++) {
+        const Elf64_Shdr *section = &loader->sections[i];
+        if (is_mapped(loader, i))
+            read_object(loader, section->sh_offset, memory + loader->places[i], section->sh_size);
+    }
+    for (unsigned i = 0; i < loader->section_count; i++) {
+        if (loader->sections[i].sh_type == SHT_RELA)
+            relocate(loader, &loader->sections[i]);
+    }
+    find_entry(loader);
+    if (mprotect(memory, size, PROT_READ | PROT_EXEC) != 0)
+        util_fail(UTIL_OUT_OF_MEMORY, "the system does not let memory become executable");
+    __builtin___clear_cache((char *)memory, (char *)memory + size);
+}
+
+bool llvm_code_load(struct llvm_code *code, const void *object, size_t size,
+                    struct util_error *error)
+{
+    *code = (struct llvm_code){0};
+    struct loader loader = {.object = object, .size = size, .code = code};
+    if (util_try(load, &loader, error))
+        return true;
+    llvm_code_unload(code);
+    return false;
+}
+
+void llvm_code_unload(struct llvm_code *code)
+{
+    if (code->memory)
+        munmap(code->memory, code->size);
+    *code = (struct llvm_code){0};
+}
+
+void llvm_code_announce(const struct llvm_code *code, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof(path), "/tmp/perf-%d.map", (int)getpid());
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (file < 0)
+        return;
+    dprintf(file, "%" PRIxPTR " %" PRIx32 " %s\n", (uintptr_t)code->entry, code->entry_bytes, name);
+    close(file);
+}
