@@ -1,1 +1,6 @@
-unit_tests += {}
+unit_tests += {
+    'sampling': files('harness.c', 'reference.c', 'test_sampling.c'),
+    'pixels': files('harness.c', 'test_pixels.c'),
+    'narrowing': files('harness.c', 'test_narrowing.c'),
+}
+unit_tests += {'disk_cache': files('test_disk_cache.c')}
