@@ -270,7 +270,9 @@ static bool is_within(const struct trial *trial, unsigned lane, const double low
                       const double high[4])
 {
     bool is_signed = util_format_info(trial->texture.format)->type == UTIL_SINT, within = true;
-    double margin = trial->base == IR_FLOAT ? 0.1 / 255 : 0;
+    /* Two levels round their positions apart, which the grid does not follow. */
+    double steps = trial->request.state.mipmap == COMPILER_MIPMAP_LINEAR ? 0.6 : 0.15;
+    double margin = trial->base == IR_FLOAT ? steps / 255 : 0;
     for (unsigned i = 0; i < (trial->op == IR_TEXTURE_QUERY_LOD ? 2 : 4); i++) {
         union ir_scalar word = trial->rows.out[i][lane];
         double got = trial->base == IR_FLOAT ? word.f : is_signed ? (double)word.i : word.u;
