@@ -91,6 +91,25 @@ struct ir_ref sampler_mix_halves(struct ir_builder *b, struct ir_ref from, struc
                                  struct ir_ref weight);
 void sampler_split_bytes(struct ir_builder *b, struct ir_ref word, struct ir_ref halves[2]);
 struct ir_ref sampler_join_halves(struct ir_builder *b, const struct ir_ref halves[2]);
+/* A lane's x and y in its block. */
+void sampler_lane_place(struct ir_builder *b, struct ir_ref place[2]);
+/* The four texels of a linear filter: left and right, then the same one row on. */
+void sampler_load_pairs(const struct sampler_tap *tap, struct ir_ref offset,
+                        struct ir_ref texels[4]);
+void sampler_load_square_rows(const struct sampler_tap *tap, struct ir_ref first,
+                              struct ir_ref stride, struct ir_ref texels[4]);
+/* The weights are the fractions of the positions, which are in 256ths. */
+void sampler_blend_texels(struct ir_builder *b, const struct ir_ref texels[4],
+                          const struct ir_ref positions[2], struct ir_ref halves[2]);
+
+/* group.c. If the tap, which takes the packed path, is the first of a convolution, this filters all
+ * of its taps, and fills their entries. The table is by instruction. */
+struct sampler_filtered {
+    unsigned count;
+    struct ir_ref values[2];
+};
+void sampler_filter_group(const struct sampler_tap *tap, struct ir_instr *instr,
+                          struct sampler_filtered *filtered);
 
 /*
  * A branch that all lanes take together, so its results are valid in all of them: begin, build what

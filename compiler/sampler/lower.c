@@ -172,12 +172,16 @@ struct ir_ref sampler_packed_to_floats(struct ir_builder *builder, struct ir_ref
                                                     ir_channel(packed, SAMPLER_PACKED_ODD)});
 }
 
-static struct ir_ref sample(struct sampler_tap *tap)
+static struct ir_ref sample(struct sampler_tap *tap, struct ir_instr *instr,
+                            struct sampler_filtered *filtered)
 {
     struct ir_builder *b = tap->builder;
     bool packed = takes_packed_path(tap);
-    struct ir_ref values[2];
-    unsigned count = filter_levels(tap, packed, values);
+    struct sampler_filtered *own = &filtered[instr->index];
+    if (packed && !own->count)
+        sampler_filter_group(tap, instr, filtered);
+    struct ir_ref *values = own->values;
+    unsigned count = own->count ? own->count : filter_levels(tap, packed, values);
     if (!packed)
         return values[0];
     if (!tap->texture.packed)
@@ -229,7 +233,8 @@ static struct ir_ref read_nothing(struct ir_builder *b, const struct ir_instr *i
     return ir_constant(b, instr->type, values);
 }
 
-static struct ir_ref lower_tap(struct sampler_tap *tap)
+static struct ir_ref lower_tap(struct sampler_tap *tap, struct ir_instr *instr,
+                               struct sampler_filtered *filtered)
 {
     if (tap->texture.op == IR_TEXTURE_SIZE)
         return query_size(tap);
@@ -238,13 +243,16 @@ static struct ir_ref lower_tap(struct sampler_tap *tap)
     sampler_locate(tap);
     if (tap->texture.op == IR_TEXTURE_GATHER)
         return sampler_gather(tap);
-    return tap->texture.op == IR_TEXTURE_QUERY_LOD ? query_level(tap) : sample(tap);
+    return tap->texture.op == IR_TEXTURE_QUERY_LOD ? query_level(tap)
+                                                   : sample(tap, instr, filtered);
 }
 
 void sampler_lower(struct ir_shader *shader, const struct compiler_sampler *samplers,
                    int32_t table_offset)
 {
     struct sampler_fields fields[COMPILER_MAX_SAMPLERS] = {0};
+    struct sampler_filtered *filtered =
+        UTIL_NEW_ARRAY(shader->arena, struct sampler_filtered, shader->instr_count);
     ir_walk (instr, ir_main(shader)) {
         if (instr->op != IR_OP_TEXTURE)
             continue;
@@ -267,7 +275,7 @@ void sampler_lower(struct ir_shader *shader, const struct compiler_sampler *samp
         tap.builder = &builder;
         tap.fields = &fields[slot];
         tap.has_quads = shader->stage == COMPILER_FRAGMENT;
-        struct ir_ref result = lower_tap(&tap);
+        struct ir_ref result = lower_tap(&tap, instr, filtered);
         /* A shader that expects the wrong kind of format gets the bits. */
         if (result.instr->type.base != instr->type.base)
             result = instr->type.base == IR_FLOAT ? ir_from_bits(&builder, result)

@@ -53,19 +53,25 @@ static bool may_be_rows(const struct sampler_tap *tap, bool is_first)
     return is_first && tap->has_quads && tap->format->bytes == 4 && !sampler_is_cube(tap);
 }
 
+void sampler_lane_place(struct ir_builder *b, struct ir_ref place[2])
+{
+    struct ir_ref one = ir_int(b, 1), two = ir_int(b, 2);
+    for (unsigned axis = 0; axis < 2; axis++) {
+        struct ir_ref bits = ir_ushr(b, ir_lane(b), ir_int(b, axis));
+        place[axis] = ir_ior(b, ir_iand(b, bits, one), ir_iand(b, ir_ushr(b, bits, one), two));
+    }
+}
+
 /* The stride is taken from the offsets, so an image that is upside down qualifies too. */
 static struct rows match_rows(struct ir_builder *b, struct ir_ref offset)
 {
-    struct ir_ref lane = ir_lane(b), one = ir_int(b, 1), two = ir_int(b, 2);
-    struct ir_ref x = ir_iand(b, lane, one), y = ir_iand(b, ir_ushr(b, lane, one), one);
-    x = ir_ior(b, x, ir_iand(b, ir_ushr(b, lane, one), two));
-    y = ir_ior(b, y, ir_iand(b, ir_ushr(b, lane, two), two));
-
+    struct ir_ref place[2];
+    sampler_lane_place(b, place);
     struct rows rows = {.first = ir_first_lane(b, offset)};
     struct ir_ref below = ir_quad_read(b, offset, (const uint8_t[4]){2, 2, 2, 2});
     rows.stride = ir_isub(b, ir_first_lane(b, below), rows.first);
-    struct ir_ref expected = ir_iadd(b, ir_imul(b, y, rows.stride), rows.first);
-    rows.mismatch = ir_ixor(b, ir_isub(b, offset, ir_ishl(b, x, two)), expected);
+    struct ir_ref expected = ir_iadd(b, ir_imul(b, place[1], rows.stride), rows.first);
+    rows.mismatch = ir_ixor(b, ir_isub(b, offset, ir_ishl(b, place[0], ir_int(b, 2))), expected);
     return rows;
 }
 
@@ -137,7 +143,6 @@ static struct ir_ref find_seam(const struct sampler_tap *tap, const struct place
     return seam;
 }
 
-/* Texels are in the order of reading: left and right, then the same one row on. */
 static void load_across_seam(const struct sampler_tap *tap, const struct sampler_mip *mip,
                              const struct place places[2], struct ir_ref texels[4])
 {
@@ -162,7 +167,8 @@ static void load_across_seam(const struct sampler_tap *tap, const struct sampler
 }
 
 /* Past the last column or row lies some other memory of the texture, which gets no weight. */
-static void load_pairs(const struct sampler_tap *tap, struct ir_ref offset, struct ir_ref texels[4])
+void sampler_load_pairs(const struct sampler_tap *tap, struct ir_ref offset,
+                        struct ir_ref texels[4])
 {
     struct ir_builder *b = tap->builder;
     unsigned bytes = tap->format->bytes;
@@ -176,29 +182,36 @@ static void load_pairs(const struct sampler_tap *tap, struct ir_ref offset, stru
     }
 }
 
+void sampler_load_square_rows(const struct sampler_tap *tap, struct ir_ref first,
+                              struct ir_ref stride, struct ir_ref texels[4])
+{
+    for (int i = 0; i < 4; i++)
+        texels[i] =
+            ir_load_rows(tap->builder, i / 2 ? tap->fields->second_row : tap->fields->texels, first,
+                         stride, i % 2 * 4);
+}
+
 static void load_neighbours(const struct sampler_tap *tap, struct ir_ref offset,
                             const struct rows *rows, struct ir_ref texels[4])
 {
     struct ir_builder *b = tap->builder;
     if (!rows->mismatch.instr) {
-        load_pairs(tap, offset, texels);
+        sampler_load_pairs(tap, offset, texels);
         return;
     }
     struct ir_instr *scattered = sampler_begin_if_any(b, is_set(b, rows->mismatch));
-    load_pairs(tap, offset, texels);
+    sampler_load_pairs(tap, offset, texels);
     sampler_begin_else(b, scattered, 4, texels);
-    for (int i = 0; i < 4; i++)
-        texels[i] = ir_load_rows(b, i / 2 ? tap->fields->second_row : tap->fields->texels,
-                                 rows->first, rows->stride, i % 2 * 4);
+    sampler_load_square_rows(tap, rows->first, rows->stride, texels);
     sampler_end_if(b, scattered, 4, texels);
 }
 
-static void blend_texels(struct ir_builder *b, const struct ir_ref texels[4],
-                         const struct place places[2], struct ir_ref halves[2])
+void sampler_blend_texels(struct ir_builder *b, const struct ir_ref texels[4],
+                          const struct ir_ref positions[2], struct ir_ref halves[2])
 {
-    struct ir_ref right = ir_shuffle_8(b, places[0].position, ir_int(b, TO_LOW_BYTES));
+    struct ir_ref right = ir_shuffle_8(b, positions[0], ir_int(b, TO_LOW_BYTES));
     struct ir_ref left = ir_sub_16(b, ir_int(b, 0x01000100), right);
-    struct ir_ref down = sampler_weight(b, places[1].position);
+    struct ir_ref down = sampler_weight(b, positions[1]);
     for (unsigned odd = 0; odd < 2; odd++) {
         struct ir_ref parts[4];
         for (unsigned i = 0; i < 4; i++) {
@@ -241,7 +254,8 @@ static void filter_linear(const struct sampler_tap *tap, const struct sampler_mi
     load_neighbours(tap, offset, &rows, texels);
     if (wrapped)
         sampler_end_if(b, wrapped, 4, texels);
-    blend_texels(b, texels, places, halves);
+    sampler_blend_texels(b, texels, (struct ir_ref[]){places[0].position, places[1].position},
+                         halves);
 
     if (filtered) {
         sampler_begin_else(b, filtered, 2, halves);

@@ -91,14 +91,13 @@ struct compiler_kernel *test_compile(struct ir_shader *shader,
     return kernel;
 }
 
-void test_run(const struct compiler_kernel *kernel, const struct sampler_texture *textures,
+void test_run(const struct compiler_kernel *kernel, const struct kernel_draw *draw,
               struct test_rows *rows)
 {
     void *scratch =
         aligned_alloc(64, UTIL_ALIGN(compiler_kernel_info(kernel)->scratch_bytes + 1, 64));
     assert_non_null(scratch);
-    bool finished =
-        compiler_kernel_run(kernel, &(struct kernel_draw){.textures = textures}, rows, scratch);
+    bool finished = compiler_kernel_run(kernel, draw, rows, scratch);
     free(scratch);
     assert_true(finished);
 }

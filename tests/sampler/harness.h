@@ -44,7 +44,7 @@ enum test_runner { TEST_INTERPRETER, TEST_SOA, TEST_AOS, TEST_RUNNER_COUNT };
 struct compiler_kernel *test_compile(struct ir_shader *shader,
                                      const struct compiler_sampler *samplers,
                                      enum test_runner runner);
-void test_run(const struct compiler_kernel *kernel, const struct sampler_texture *textures,
+void test_run(const struct compiler_kernel *kernel, const struct kernel_draw *draw,
               struct test_rows *rows);
 /* Runs `body` under a guard, and fails the test if that ends it. */
 void test_guarded(void (*body)(void *data), void *data);

@@ -118,8 +118,8 @@ static void check_block(const struct trial *trial, const struct sampler_texture 
                                                 ? random_between(-0.5f, 1.5f)
                                                 : edges[random_below(UTIL_COUNT(edges))];
     narrowed = floats;
-    test_run(trial->floats, table, &floats);
-    test_run(trial->narrowed, table, &narrowed);
+    test_run(trial->floats, &(struct kernel_draw){.textures = table}, &floats);
+    test_run(trial->narrowed, &(struct kernel_draw){.textures = table}, &narrowed);
     const struct util_format_info *info = util_format_info(trial->format);
     double bound = 0.5 + (trial->precision == IR_HIGH ? 0.125 : 0.49);
     for (unsigned i = 0; i < 4 * LANES; i++) {

@@ -333,7 +333,7 @@ static void spoil_neighbours(struct trial *trial)
                 trial->rows.in[row][lane].f = values[random_below(UTIL_COUNT(values))];
         }
     }
-    test_run(trial->kernel, trial->table, &trial->rows);
+    test_run(trial->kernel, &(struct kernel_draw){.textures = trial->table}, &trial->rows);
     for (unsigned i = 0; first && i < 4; i++)
         assert_memory_equal(before.out[i], trial->rows.out[i], first * sizeof(union ir_scalar));
 }
@@ -348,7 +348,7 @@ static void run_trials(enum test_runner runner, bool hot, unsigned count)
         test_guarded(build, &trial);
         for (unsigned block = 0; block < BLOCKS; block++) {
             fill(&trial);
-            test_run(trial.kernel, trial.table, &trial.rows);
+            test_run(trial.kernel, &(struct kernel_draw){.textures = trial.table}, &trial.rows);
             for (unsigned lane = block % 3; lane < trial.lanes; lane += 3) {
                 if (trial.rows.in[ROW_ACTIVE][lane].u)
                     check_lane(&trial, lane);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "compiler/llvm_aos/fixed/fixed.h"
+#include "compiler/passes/edit.h"
 
 struct fixed_context {
     struct util_arena *arena;
@@ -57,8 +58,6 @@ struct fixed_value {
 
 /* sum.c: the analysis. It emits nothing. */
 void fixed_mark_narrowable(struct fixed_context *context);
-/* Looks through moves and vectors. */
-struct ir_ref fixed_origin(struct ir_ref scalar);
 struct fixed_sum fixed_expand(struct fixed_context *context,
                               const struct fixed_operand operands[2]);
 

@@ -47,9 +47,9 @@ static bool find_color(struct ir_shader *shader, enum util_format format, struct
 /* The pixel is clamped anyway. */
 static struct fixed_operand without_clamp(struct ir_ref channel)
 {
-    channel = fixed_origin(channel);
+    channel = pass_origin(channel);
     if (channel.instr->op == IR_OP_FSAT)
-        channel = fixed_origin(ir_channel(channel.instr->sources[0], channel.swizzle[0]));
+        channel = pass_origin(ir_channel(channel.instr->sources[0], channel.swizzle[0]));
     return (struct fixed_operand){.plus = channel};
 }
 

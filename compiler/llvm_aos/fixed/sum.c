@@ -8,19 +8,6 @@
 /* A value that is used twice is expanded twice. This also limits the depth of recursion. */
 enum { MAX_STEPS = 4000, MAX_DEPTH = 256 };
 
-struct ir_ref fixed_origin(struct ir_ref scalar)
-{
-    for (;;) {
-        scalar = ir_resolve(scalar);
-        if (scalar.instr->op == IR_OP_VECTOR)
-            scalar = scalar.instr->sources[scalar.swizzle[0]];
-        else if (scalar.instr->op == IR_OP_MOV)
-            scalar = ir_channel(scalar.instr->sources[0], scalar.swizzle[0]);
-        else
-            return scalar;
-    }
-}
-
 static bool has_fixed_form(const struct ir_instr *instr)
 {
     switch (instr->op) {
@@ -164,7 +151,7 @@ static void add_arithmetic(struct target to, struct ir_ref scalar, double coeffi
     const struct ir_instr *instr = scalar.instr;
     struct ir_ref in[3] = {0};
     for (unsigned i = 0; i < instr->source_count; i++)
-        in[i] = fixed_origin(ir_channel(instr->sources[i], scalar.swizzle[0]));
+        in[i] = pass_origin(ir_channel(instr->sources[i], scalar.swizzle[0]));
     switch (instr->op) {
     case IR_OP_FNEG:
         add_value(to, in[0], -coefficient);
@@ -185,8 +172,8 @@ static void add_arithmetic(struct target to, struct ir_ref scalar, double coeffi
         break;
     case IR_OP_FDOT:
         for (unsigned i = 0; i < instr->sources[0].count; i++)
-            add_product(to, just(fixed_origin(ir_channel(instr->sources[0], i))),
-                        just(fixed_origin(ir_channel(instr->sources[1], i))), coefficient);
+            add_product(to, just(pass_origin(ir_channel(instr->sources[0], i))),
+                        just(pass_origin(ir_channel(instr->sources[1], i))), coefficient);
         break;
     case IR_OP_FLERP:
         add_value(to, in[0], coefficient);
@@ -207,7 +194,7 @@ static void add_value(struct target to, struct ir_ref scalar, double coefficient
         ++context->steps > MAX_STEPS || ++to.depth > MAX_DEPTH || !(fabs(coefficient) < 1e6);
     if (context->failed)
         return;
-    scalar = fixed_origin(scalar);
+    scalar = pass_origin(scalar);
     const struct ir_instr *instr = scalar.instr;
     struct fixed_part part = {coefficient, {just(scalar)}, 0, 0};
     if (ir_is_constant(scalar)) {
