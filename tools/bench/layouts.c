@@ -198,7 +198,7 @@ static void measure(const struct workload *workload, const struct sampler_textur
     make_primitive(primitive, workload->mapping, interface.varying_count);
     make_blocks(blocks, key.lanes);
 
-    struct kernel_draw draw = {&(struct kernel_state){0}, uniforms, textures, NULL};
+    struct kernel_draw draw = {&(struct kernel_state){.height = SIZE}, uniforms, textures, NULL};
     struct kernel_fragment_job job = {.blocks = blocks,
                                       .primitives = primitive,
                                       .colors = {tile},
