@@ -62,8 +62,8 @@ static inline void shrink_bytes(const struct level *to, const struct level *from
         uint32_t up = (uint32_t)(rows.weight * 256);
         uint8_t *out = row(to, y);
         for (uint32_t x = 0; x < to->width; x++) {
-            struct taps columns =
-                halved ? (struct taps){2 * x, 2 * x + 1, 0.5F} : find_taps(x, to->width, from->width);
+            struct taps columns = halved ? (struct taps){2 * x, 2 * x + 1, 0.5F}
+                                         : find_taps(x, to->width, from->width);
             uint32_t right = (uint32_t)(columns.weight * 256);
             size_t a = columns.first * bytes, b = columns.second * bytes;
             for (size_t i = 0; i < bytes; i++) {
@@ -98,7 +98,8 @@ enum device_result device_generate_mipmaps(struct device_queue *queue,
                                   .height = device_level_size(desc->height, index)};
             struct device_rect whole = {0, 0, (int32_t)level.width, (int32_t)level.height};
             enum device_result result = queue->device->impl->resource->map(
-                queue, (struct device_image){texture, index, layer}, whole, index > 0, &level.pixels);
+                queue, (struct device_image){texture, index, layer}, whole, index > 0,
+                &level.pixels);
             if (result != DEVICE_OK)
                 return result;
             if (index > 0)

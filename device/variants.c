@@ -66,11 +66,13 @@ void device_program_unref(struct device_program *program)
 static void compile(struct util_task *task)
 {
     struct device_variant *variant = UTIL_CONTAINER(task, struct device_variant, task);
-    variant->code = variant->program->device->impl->compiler->compile(variant->program, variant->key);
+    variant->code =
+        variant->program->device->impl->compiler->compile(variant->program, variant->key);
 }
 
 /* A new variant starts compiling in the background. `created` says whether it is one. */
-static struct device_variant *find_variant(struct device_program *program, enum compiler_stage stage,
+static struct device_variant *find_variant(struct device_program *program,
+                                           enum compiler_stage stage,
                                            const struct device_pipeline_state *state, bool *created)
 {
     const struct device_compiler_impl *impl = program->device->impl->compiler;
@@ -125,7 +127,8 @@ static bool was_drawn(const struct device_program *program, enum compiler_stage 
 
 static void add_to_bucket(struct device_program *program, struct device_pipeline *pipeline)
 {
-    struct device_pipeline **bucket = &program->buckets[pipeline->hash & (program->bucket_count - 1)];
+    struct device_pipeline **bucket =
+        &program->buckets[pipeline->hash & (program->bucket_count - 1)];
     pipeline->next = *bucket;
     *bucket = pipeline;
 }

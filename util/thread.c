@@ -5,7 +5,8 @@
 
 bool util_thread_start(pthread_t *thread, const char *name, void *(*body)(void *data), void *data)
 {
-    /* Faults stay unblocked: the program's handlers, such as one for a truncated file, still run. */
+    /* Faults stay unblocked: the program's handlers, such as one for a truncated file, still run.
+     */
     sigset_t blocked, previous;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
