@@ -1,1 +1,12 @@
-unit_tests += {}
+random_sources = files('random/generate.c', 'random/reference.c')
+
+random_programs = executable('random_programs', random_sources, 'random/main.c', 'random/targets.c',
+                             dependencies: driver)
+foreach name, arguments : {
+    'passes': ['--count', '4000', 'O0', 'O1', 'O2', 'lowered', 'kernel'],
+    'long_programs': ['--count', '400', '--statements', '24', 'O2', 'lowered', 'kernel'],
+    'layouts': ['--count', '320', 'aos', 'soa'],
+}
+    test('random_' + name, random_programs, args: arguments,
+         env: {'DRMSHADER_DEBUG': 'validate'}, suite: 'unit', timeout: 300)
+endforeach
