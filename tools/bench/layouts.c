@@ -5,6 +5,7 @@
  */
 #include "compiler/compiler.h"
 #include "compiler/sampler/texture.h"
+#include "util/log.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -104,6 +105,8 @@ static struct compiler_kernel *compile(const struct compiler_program *program,
 {
     compiler_kernel_key_init(key, COMPILER_FRAGMENT);
     key->layout = layout;
+    if (util_debug_enabled(UTIL_DEBUG_WIDE))
+        key->lanes = 16;
     key->depth_stencil = (struct compiler_depth_stencil){0};
     uint8_t wrap =
         workload->mapping == ROTATED ? COMPILER_WRAP_REPEAT : COMPILER_WRAP_CLAMP_TO_EDGE;
@@ -187,6 +190,8 @@ static void measure(const struct workload *workload, const struct sampler_textur
     struct compiler_kernel *kernels[LAYOUTS];
     for (unsigned layout = 0; layout < LAYOUTS; layout++) {
         kernels[layout] = compile(program, workload, &key, layout);
+        if (compiler_kernel_info(kernels[layout])->interpreted)
+            stop("a kernel was not compiled");
         if (compiler_kernel_info(kernels[layout])->scratch_bytes > sizeof(scratch))
             stop("a kernel needs too much scratch memory");
     }
@@ -205,18 +210,18 @@ static void measure(const struct workload *workload, const struct sampler_textur
                                       .bytes = SIZE * SIZE / key.lanes * sizeof(*blocks)};
     double best[LAYOUTS] = {INFINITY, INFINITY, INFINITY};
     for (unsigned round = 0; round < ROUNDS; round++) {
-        for (unsigned layout = COMPILER_LAYOUT_AOS; layout < LAYOUTS; layout++) {
+        for (unsigned layout = 0; layout < LAYOUTS; layout++) {
             double start = cpu_nanoseconds();
             compiler_kernel_run(kernels[layout], &draw, &job, scratch);
             best[layout] = fmin(best[layout], (cpu_nanoseconds() - start) / (SIZE * SIZE));
         }
     }
-    printf("%-20s %6.2f %6.2f %8.2f  %-8s %s\n", workload->name, best[COMPILER_LAYOUT_SOA],
-           best[COMPILER_LAYOUT_AOS], best[COMPILER_LAYOUT_SOA] / best[COMPILER_LAYOUT_AOS],
+    const struct compiler_kernel_info *chosen = compiler_kernel_info(kernels[COMPILER_LAYOUT_AUTO]);
+    printf("%-20s %6.2f %6.2f %-6s %6.2f %-4s %8.2f\n", workload->name, best[COMPILER_LAYOUT_SOA],
+           best[COMPILER_LAYOUT_AOS],
            compiler_kernel_info(kernels[COMPILER_LAYOUT_AOS])->fixed_point ? "fixed" : "float",
-           compiler_kernel_info(kernels[COMPILER_LAYOUT_AUTO])->layout == COMPILER_LAYOUT_AOS
-               ? "AoS"
-               : "SoA");
+           best[COMPILER_LAYOUT_AUTO], chosen->layout == COMPILER_LAYOUT_AOS ? "AoS" : "SoA",
+           best[COMPILER_LAYOUT_SOA] / best[COMPILER_LAYOUT_AUTO]);
     for (unsigned layout = 0; layout < LAYOUTS; layout++)
         compiler_kernel_destroy(kernels[layout]);
     compiler_program_unref(program);
@@ -228,7 +233,7 @@ int main(int count, char **arguments)
     static struct sampler_texture textures[TEXTURES];
     for (unsigned i = 0; i < TEXTURES; i++)
         make_texture(&textures[i]);
-    printf("nanoseconds a pixel     SoA    AoS  SoA/AoS  AoS is   chosen\n");
+    printf("nanoseconds a pixel     SoA    AoS        chosen      speed-up\n");
     for (size_t i = 0; i < UTIL_COUNT(workloads); i++) {
         if (count < 2 || strstr(workloads[i].name, arguments[1]))
             measure(&workloads[i], textures);
