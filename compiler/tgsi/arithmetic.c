@@ -263,7 +263,6 @@ void tgsi_translate_arithmetic(struct tgsi_translator *translator)
         result = ir_derivative(builder, info->op, sources[0]);
     }
     if (result.instr->type.base == IR_BOOL)
-        result = *info->result == 'f' ? ir_b2f(builder, result)
-                                      : ir_ineg(builder, ir_b2i(builder, result));
+        result = *info->result == 'f' ? ir_b2f(builder, result) : tgsi_truth(builder, result);
     (info->shape == TGSI_EACH ? tgsi_write_packed : tgsi_write)(translator, result);
 }

@@ -1,8 +1,8 @@
 /*
- * Registers as IR. TGSI's are untyped words; the IR's values have types. A register that no index
- * reaches becomes four scalar variables, each of the type that is written to it, so a loop's
- * counter is an integer to the optimiser. A range that is indexed at run time becomes one float4
- * array.
+ * Registers as IR. TGSI's are untyped words; the IR's values have types. A range that is indexed at
+ * run time becomes one float4 array, and a register that is only written whole, with floats, one
+ * float4. Any other becomes four scalars, each of the type that is written to it, so that a loop's
+ * counter is an integer to the optimiser.
  */
 #include "compiler/tgsi/translator.h"
 
@@ -13,6 +13,12 @@ static struct ir_ref cast(struct ir_builder *builder, struct ir_ref value, enum 
     if (value.instr->type.base == base)
         return value;
     return base == IR_INT ? ir_to_bits(builder, value) : ir_from_bits(builder, value);
+}
+
+struct ir_ref tgsi_truth(struct ir_builder *builder, struct ir_ref condition)
+{
+    struct ir_ref ones = ir_int(builder, -1);
+    return ir_select(builder, condition, ones, ir_int(builder, 0));
 }
 
 static void note_reach(const struct tgsi_operand *operand, uint32_t *const reach[TGSI_FILE_COUNT])
@@ -32,9 +38,12 @@ static void create_arrays(struct tgsi_translator *translator, enum tgsi_file fil
         if (i >= end)
             memory = reach[i] ? ir_variable_create(builder->shader, NULL, FLOAT4, 0) : NULL;
         end = UTIL_MAX(end, reach[i]);
-        if (!memory)
-            continue;
         struct tgsi_register *place = tgsi_register_at(translator, file, i);
+        if (!memory) {
+            if (place->written_as_float && !place->written_as_int && !place->written_in_parts)
+                place->memory = ir_variable_create(builder->shader, NULL, FLOAT4, 1);
+            continue;
+        }
         place->memory = memory;
         place->element = memory->length++;
         if (file == TGSI_FILE_IMMEDIATE) {
@@ -63,6 +72,7 @@ void tgsi_place_registers(struct tgsi_translator *translator)
             continue;
         struct tgsi_register *place =
             tgsi_register_at(translator, destination->file, (uint32_t)destination->index.offset);
+        place->written_in_parts |= destination->mask != 15;
         place->written_as_int |= result == 'i' ? destination->mask : 0;
         place->written_as_float |= result == 'f' ? destination->mask : 0;
     }
@@ -142,7 +152,7 @@ static struct ir_ref load_interface(struct tgsi_translator *translator,
         value = ir_load_system(builder, place->slot);
     }
     if (value.instr->type.base == IR_BOOL)
-        value = ir_ineg(builder, ir_b2i(builder, value));
+        value = tgsi_truth(builder, value);
     if (value.count < 4) {
         enum ir_base own = value.instr->type.base;
         union ir_scalar rest[4] = {[3] = {.u = 1}};

@@ -89,6 +89,7 @@ struct tgsi_register {
 
     /* The translation's. The register is either an element of `memory` or four scalars. */
     uint8_t written_as_float, written_as_int; /* masks of components */
+    bool written_in_parts;
     struct ir_variable *components[4], *memory;
     uint32_t element;
 };

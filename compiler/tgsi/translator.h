@@ -29,6 +29,9 @@ void tgsi_write(struct tgsi_translator *translator, struct ir_ref value);
 bool tgsi_immediate(const struct tgsi_translator *translator, const struct tgsi_operand *operand,
                     uint32_t *first_component);
 
+/* TGSI's integer form of a boolean: ~0 or 0. */
+struct ir_ref tgsi_truth(struct ir_builder *builder, struct ir_ref condition);
+
 /* Fails, and names the opcode, in any other stage. */
 void tgsi_require_stage(const struct tgsi_translator *translator, enum compiler_stage stage);
 
