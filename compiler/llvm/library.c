@@ -19,23 +19,24 @@ static struct {
     char failure[200]; /* why LLVM is not loaded */
     LLVMTargetRef target;
     unsigned sessions;
-    pid_t process; /* that began the last session */
-    bool exiting, has_compiled;
+    _Atomic pid_t process; /* that began the last session */
+    _Atomic bool exiting;
+    bool has_compiled;
     /* A machine builds its tables on first use, and serves one thread at a time. */
     LLVMTargetMachineRef machines[ISA_COUNT][MAX_IDLE_MACHINES];
     unsigned machine_counts[ISA_COUNT];
 } library = {.lock = PTHREAD_MUTEX_INITIALIZER, .idle = PTHREAD_COND_INITIALIZER};
 
 /*
- * exit() destroys LLVM's globals, so it must wait for a thread that is compiling. Handlers run in
- * reverse order, and this one is registered again whenever LLVM may have added some.
+ * exit() destroys LLVM's globals, so it must first wait for any thread that is compiling. Handlers
+ * run in reverse order, and this one is registered again whenever LLVM may have added some.
  */
 static void wait_for_sessions(void)
 {
-    if (__atomic_load_n(&library.process, __ATOMIC_RELAXED) != getpid())
+    library.exiting = true;
+    if (library.process != getpid())
         return;
     pthread_mutex_lock(&library.lock);
-    library.exiting = true;
     while (library.sessions)
         pthread_cond_wait(&library.idle, &library.lock);
     for (unsigned isa = 0; isa < ISA_COUNT; isa++) {
@@ -43,6 +44,23 @@ static void wait_for_sessions(void)
             llvm.DisposeTargetMachine(library.machines[isa][--library.machine_counts[isa]]);
     }
     pthread_mutex_unlock(&library.lock);
+}
+
+/* The C library's, for C++'s thread_local. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library_address)
+    __attribute__((weak));
+
+static void main_thread_exits(UTIL_UNUSED void *object)
+{
+    wait_for_sessions();
+}
+
+/* No handler can be the latest while LLVM is being loaded, but exit() runs the destructors of its
+ * own thread before all of them. */
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+    if (__cxa_thread_atexit_impl && gettid() == getpid())
+        __cxa_thread_atexit_impl(main_thread_exits, NULL, &library);
 }
 
 static void *find(void *handle, const char *name)
@@ -89,13 +107,13 @@ static void note_diagnostic(LLVMDiagnosticInfoRef info, void *data)
 static bool enter(struct llvm_session *session)
 {
     pthread_mutex_lock(&library.lock);
+    if (!library.process)
+        atexit(wait_for_sessions);
+    if (library.process != getpid())
+        library.sessions = 0; /* they were threads of the parent */
+    library.process = getpid();
     bool allowed = !library.exiting;
     if (allowed) {
-        if (!library.process)
-            atexit(wait_for_sessions);
-        if (library.process != getpid())
-            library.sessions = 0; /* they were threads of the parent */
-        __atomic_store_n(&library.process, getpid(), __ATOMIC_RELAXED);
         library.sessions++;
         unsigned *count = &library.machine_counts[session->isa];
         if (*count)

@@ -9,6 +9,7 @@
 #include <ftw.h>
 #include <link.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,7 @@ static void in_child(void (*body)(void))
     fflush(NULL);
     pid_t child = fork();
     if (child == 0) {
+        signal(SIGSEGV, SIG_DFL);
         alarm(120);
         body();
         exit(0);
@@ -86,11 +88,12 @@ static struct compiler_kernel_info draw(struct compiler_kernel *kernel, uint8_t 
 {
     struct compiler_kernel_info info = *compiler_kernel_info(kernel);
     uint32_t tile[IR_MAX_LANES] = {0};
-    struct kernel_primitive primitive = {0};
+    static const struct kernel_primitive primitive;
+    static const struct kernel_state state;
     struct kernel_block block = {.place = 1};
     struct kernel_fragment_job job = {&block, &primitive, {tile}, NULL, sizeof(block)};
     void *scratch = aligned_alloc(64, UTIL_ALIGN(info.scratch_bytes + 1, 64));
-    CHECK(compiler_kernel_run(kernel, &(struct kernel_draw){.state = &(struct kernel_state){0}},
+    CHECK(compiler_kernel_run(kernel, &(struct kernel_draw){.state = &state},
                               &job, scratch));
     CHECK(tile[0] == (0xffff0000 | red) && tile[1] == 0);
     free(scratch);
@@ -178,9 +181,9 @@ static void test_no_executable_memory(UTIL_UNUSED void **state)
     in_child(forbid_executable_memory);
 }
 
-static void *compile_several(void *data)
+static void *compile_several(void *forever)
 {
-    for (uint8_t red = 0; red < 8 || data; red++)
+    for (uint8_t red = 0; red < 8 || forever; red++)
         draw(create((float)red / 255, (struct compiler_kernel_params){0}, red % 3), red);
     return NULL;
 }
@@ -199,7 +202,7 @@ static unsigned delay;
 static void exit_while_compiling(void)
 {
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, compile_several, &thread) == 0);
+    CHECK(pthread_create(&thread, NULL, compile_several, &delay) == 0);
     usleep(delay);
 }
 
