@@ -108,6 +108,9 @@ static unsigned affordable_iterations(const struct ir_instr *loop)
              instr->op == IR_OP_LOAD_UNIFORM) &&
             !ir_is_constant(instr->sources[0]))
             budget = MAX_INDEXING_COST;
+        /* Likewise a filter's taps, which the CPU then addresses together. */
+        if (instr->op == IR_OP_TEXTURE)
+            budget = MAX_INDEXING_COST;
     }
     /* The last one usually ends at its first test. */
     return UTIL_MIN(budget / cost, MAX_ITERATIONS) + 1;
