@@ -1,1 +1,24 @@
-unit_tests += {}
+# These go through the system's libglvnd, as programs do.
+egl_test_dependencies = [cmocka, dependency('egl'), dependency('glesv2'), dependency('threads')]
+egl_test_support = files('support.c')
+egl_tests = ['display', 'context']
+if have_wayland
+    egl_test_dependencies += [wayland_client, dependency('wayland-egl'),
+                              dependency('wayland-server')]
+    egl_test_support += files('compositor.c', 'window.c')
+    egl_tests += ['frames', 'lifetime']
+endif
+egl_test_library = static_library('egl_test', egl_test_support, include_directories: root_include,
+                                  dependencies: egl_test_dependencies)
+
+foreach name : egl_tests
+    test('egl_' + name,
+         executable('test_egl_' + name, 'test_' + name + '.c', link_with: egl_test_library,
+                    include_directories: root_include, dependencies: egl_test_dependencies),
+         env: {'__EGL_VENDOR_LIBRARY_FILENAMES': meson.project_build_root() / vendor_file_name,
+               'DRMSHADER_CACHE': 'off',
+               'MALLOC_PERTURB_': '165'},
+         depends: vendor_library,
+         suite: 'egl',
+         timeout: 150)
+endforeach
