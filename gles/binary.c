@@ -8,6 +8,7 @@
 
 enum { VERSION = 1, CHECKSUM_BYTES = 8 };
 static const char magic[8] = {'d', 'r', 'm', 's', 'p', 'r', 'o', 'g'};
+static const char no_memory[] = "memory ran out";
 
 static void write_word(struct util_text *binary, uint32_t word)
 {
@@ -96,9 +97,8 @@ static const char *parse(struct gles_context *context, const uint8_t *data, size
         struct compiler_text name = read_string(&reader);
         if (location >= context->caps->shader.vertex_attributes)
             return "it binds an attribute that this device lacks";
-        if (!gles_check_memory(context,
-                               gles_bindings_set(bindings, name.data, name.length, location)))
-            return "memory ran out";
+        if (!gles_bindings_set(bindings, name.data, name.length, location))
+            return no_memory;
     }
     return reader.overrun || reader.left ? "it is damaged" : NULL;
 }
@@ -110,6 +110,7 @@ static struct gles_executable *load(struct gles_context *context, const void *da
     struct gles_bindings bindings = {0};
     struct compiler_shader *shaders[2] = {NULL};
     const char *fault = parse(context, data, size, sources, &bindings);
+    log->failed = fault == no_memory;
     if (fault)
         util_text_printf(log, "error: the program binary cannot be loaded: %s\n", fault);
     for (unsigned stage = 0; !fault && stage < 2; stage++)

@@ -29,7 +29,7 @@ static struct gles_share *join_share(struct gles_context *other)
     if (!share)
         return NULL;
     if (!other)
-        pthread_mutex_init(&share->lock, NULL);
+        share->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     share->references++;
     return share;
 }

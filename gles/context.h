@@ -18,7 +18,8 @@
 enum { GLES_MAX_TEXTURE_UNITS = COMPILER_MAX_SAMPLERS };
 
 struct gles_share {
-    /* It is not held while compiling, or while calling EGL. */
+    /* It is not held while compiling, or while calling EGL. It is recursive, because programs query
+     * GL from their debug callbacks. */
     pthread_mutex_t lock;
     _Atomic uint32_t references;
     struct gles_names buffers, textures, renderbuffers, programs;

@@ -110,8 +110,7 @@ struct gles_executable *gles_link(struct gles_context *context,
         executable ? build(context, executable, shaders, bindings, log) : UTIL_OUT_OF_MEMORY;
     if (status != UTIL_OK) {
         gles_object_unref(executable);
-        if (!gles_check_memory(context, status != UTIL_OUT_OF_MEMORY) && !log->length)
-            util_text_printf(log, "error: memory ran out\n");
+        log->failed |= status == UTIL_OUT_OF_MEMORY;
         return NULL;
     }
     struct device_pipeline_state guess;

@@ -133,6 +133,8 @@ static void use_executable(struct gles_context *context, struct gles_executable 
 void gles_program_install(struct gles_context *context, struct gles_program *program,
                           struct gles_executable *executable, struct util_text *log)
 {
+    if (!gles_check_memory(context, executable || !log->failed))
+        return util_text_finish(log);
     gles_object_unref(program->executable);
     program->executable = executable;
     program->validated = false;

@@ -71,7 +71,9 @@ struct gles_executable *gles_find_executable(struct gles_context *context, GLuin
 void gles_program_install(struct gles_context *context, struct gles_program *program,
                           struct gles_executable *executable, struct util_text *log);
 
-/* The rest need no lock. Compiling and linking return NULL on failure, and the log says why. */
+/* The rest need no lock. Compiling and linking return NULL on failure, and the log says why. When
+ * memory runs out, they mark the log as failed, and the object must then not change.
+ */
 struct compiler_shader *gles_compile(struct gles_context *context, enum compiler_stage stage,
                                      const char *source, size_t length, struct util_text *log);
 struct gles_executable *gles_link(struct gles_context *context,

@@ -136,7 +136,8 @@ struct compiler_shader *gles_compile(struct gles_context *context, enum compiler
                util_text_string(log));
     if (status == UTIL_OK)
         return compiled;
-    if (gles_check_memory(context, status != UTIL_OUT_OF_MEMORY))
+    log->failed |= status == UTIL_OUT_OF_MEMORY;
+    if (!log->failed)
         gles_message(context, GLES_MESSAGE_COMPILE_FAILED, "the %s shader is not valid: %s", noun,
                      util_text_string(log));
     return NULL;
@@ -161,11 +162,14 @@ void gles_compile_shader(struct gles_context *context, GLuint shader)
     util_text_finish(&source);
     gles_lock(context);
 
-    if (object->compiled)
+    if (gles_check_memory(context, compiled || !log.failed)) {
         compiler_shader_unref(object->compiled);
-    object->compiled = compiled;
-    util_text_finish(&object->base.log);
-    object->base.log = log;
+        object->compiled = compiled;
+        util_text_finish(&object->base.log);
+        object->base.log = log;
+    } else {
+        util_text_finish(&log);
+    }
     gles_object_unref(object);
 }
 

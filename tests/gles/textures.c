@@ -1,0 +1,137 @@
+/* Texture images: formats, completeness, and pixels that survive moving between resources. */
+#include "tests/gles/fixture.h"
+
+TEST(each_format_samples_as_table_3_12_says)
+{
+    static const struct {
+        GLenum format, type;
+        uint16_t texel[4];
+        uint32_t expected;
+    } cases[] = {
+        {GL_RGBA, GL_UNSIGNED_BYTE, {0x2211, 0x4433}, 0x44332211},
+        {GL_RGB, GL_UNSIGNED_BYTE, {0x2211, 0x4433}, 0xff332211},
+        {GL_BGRA_EXT, GL_UNSIGNED_BYTE, {0x2211, 0x4433}, 0x44112233},
+        {GL_LUMINANCE_ALPHA, GL_UNSIGNED_BYTE, {0x2211}, 0x22111111},
+        {GL_ALPHA, GL_UNSIGNED_BYTE, {0x2211}, 0x11000000},
+        {GL_RG_EXT, GL_UNSIGNED_BYTE, {0x2211}, 0xff002211},
+        {GL_RGBA, GL_UNSIGNED_SHORT_4_4_4_4, {0x1234}, 0x44332211},
+        {GL_RGBA, GL_UNSIGNED_SHORT_5_5_5_1, {0xf801}, RED},
+        {GL_RGB, GL_UNSIGNED_SHORT_5_6_5, {0x001f}, BLUE},
+        {GL_RGB, GL_HALF_FLOAT_OES, {0, 0x3c00, 0x3400}, 0xff40ff00},
+        {GL_DEPTH_COMPONENT, GL_UNSIGNED_INT, {0x3333, 0x3333}, 0xff333333},
+        {GL_DEPTH_STENCIL_OES, GL_UNSIGNED_INT_24_8_OES, {0x33ff, 0x3333}, 0xff333333},
+    };
+    use_fragment_shader(texture_source);
+    bind_texture(GL_TEXTURE_2D);
+    for (size_t i = 0; i < UTIL_COUNT(cases); i++) {
+        GL(TexImage2D, GL_TEXTURE_2D, 0, cases[i].format, 1, 1, 0, cases[i].format, cases[i].type,
+           cases[i].texel);
+        assert_int_equal(sample(), cases[i].expected);
+    }
+}
+
+TEST(etc1_decodes_both_modes)
+{
+    /* Individual: bases 0x44 and 0x88 in red, tables 0 and 1; pixel (0, 0) has index 3, -8.
+     * Differential and flipped: green 16 and 16 - 1, widened to 132 and 123; table 7, +47. */
+    const uint8_t blocks[16] = {0x48, 0, 0, 0x04, 0, 1, 0, 1, 0, 0x87, 0, 0xff, 0, 0, 0, 0};
+    use_fragment_shader(texture_source);
+    bind_texture(GL_TEXTURE_2D);
+    GL(CompressedTexImage2D, GL_TEXTURE_2D, 0, GL_ETC1_RGB8_OES, 7, 3, 0, 16, blocks);
+    GL(Viewport, 0, 0, 7, 3);
+    assert_int_equal(sample(), 0xff00003c);
+    assert_pixel(1, 0, 0xff020246);
+    assert_pixel(2, 2, 0xff05058d);
+    assert_pixel(6, 1, 0xff2fb32f);
+    assert_pixel(4, 2, 0xff2faa2f);
+}
+
+TEST(unpacking_skips_and_aligns)
+{
+    const uint8_t bytes[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 0, 0, 3, 4};
+    use_fragment_shader(texture_source);
+    bind_texture(GL_TEXTURE_2D);
+    GL(PixelStorei, GL_UNPACK_ROW_LENGTH_EXT, 5);
+    GL(PixelStorei, GL_UNPACK_SKIP_ROWS_EXT, 1);
+    GL(PixelStorei, GL_UNPACK_SKIP_PIXELS_EXT, 2);
+    GL(TexImage2D, GL_TEXTURE_2D, 0, GL_ALPHA, 2, 2, 0, GL_ALPHA, GL_UNSIGNED_BYTE, bytes);
+    assert_int_equal(sample(), 0x01000000);
+    assert_pixel(SIZE - 1, SIZE - 1, 0x04000000);
+}
+
+TEST(levels_may_come_in_any_order_and_disagree_meanwhile)
+{
+    use_fragment_shader(texture_source);
+    bind_texture(GL_TEXTURE_2D);
+    GL(Viewport, 0, 0, 2, 2);
+    fill_level(GL_TEXTURE_2D, 2, 1, BLUE);
+    fill_level(GL_TEXTURE_2D, 1, 2, GREEN);
+    assert_int_equal(sample(), BLACK);
+    fill_level(GL_TEXTURE_2D, 0, 4, RED);
+    assert_int_equal(sample(), RED);
+    GL(TexParameteri, GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST_MIPMAP_NEAREST);
+    assert_int_equal(sample(), GREEN);
+    fill_level(GL_TEXTURE_2D, 0, 8, WHITE);
+    assert_int_equal(sample(), BLACK);
+    fill_level(GL_TEXTURE_2D, 0, 4, WHITE);
+    assert_int_equal(sample(), GREEN);
+    GL(TexImage2D, GL_TEXTURE_2D, 2, GL_RGB, 1, 1, 0, GL_RGB, GL_UNSIGNED_BYTE, "abc");
+    assert_int_equal(sample(), BLACK);
+    GL(GenerateMipmap, GL_TEXTURE_2D);
+    assert_int_equal(sample(), WHITE);
+}
+
+TEST(a_cube_needs_all_faces_and_each_can_be_drawn_to)
+{
+    use_fragment_shader("uniform samplerCube cube;\n"
+                        "void main() { gl_FragColor = textureCube(cube, vec3(0, -1, 0)); }");
+    GLuint cube = bind_texture(GL_TEXTURE_CUBE_MAP);
+    for (GLenum face = 6; face--;) {
+        assert_int_equal(sample(), BLACK);
+        fill_level(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, 0, 2, face == 3 ? GREEN : RED);
+    }
+    assert_int_equal(sample(), GREEN);
+    bind_framebuffer(0);
+    GL(FramebufferTexture2D, GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_CUBE_MAP_NEGATIVE_Y,
+       cube, 0);
+    assert_pixel(1, 1, GREEN);
+    clear_to(BLUE);
+    GL(BindFramebuffer, GL_FRAMEBUFFER, 0);
+    assert_int_equal(sample(), BLUE);
+}
+
+TEST(an_upload_does_not_reach_earlier_draws)
+{
+    use_fragment_shader(texture_source);
+    bind_texture(GL_TEXTURE_2D);
+    const uint32_t colors[] = {RED, GREEN, BLUE};
+    for (int i = 0; i < 3; i++) {
+        if (i < 2)
+            fill_level(GL_TEXTURE_2D, 0, 1, colors[i]);
+        else
+            GL(TexSubImage2D, GL_TEXTURE_2D, 0, 0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, &colors[i]);
+        GL(Viewport, i, 0, 1, 1);
+        draw_quad(0);
+    }
+    for (int i = 0; i < 3; i++)
+        assert_pixel(i, 0, colors[i]);
+}
+
+TEST(a_copy_is_cut_to_the_framebuffer_and_converted)
+{
+    use_fragment_shader(texture_source);
+    bind_texture(GL_TEXTURE_2D);
+    clear_to(0x44332211);
+    GL(CopyTexImage2D, GL_TEXTURE_2D, 0, GL_LUMINANCE_ALPHA, 0, 0, 2, 2, 0);
+    clear_to(WHITE);
+    GL(CopyTexSubImage2D, GL_TEXTURE_2D, 0, 0, 0, -1, -1, 2, 2);
+    GL(CopyTexSubImage2D, GL_TEXTURE_2D, 0, 0, 0, INT32_MAX, INT32_MIN, 2, 2);
+    assert_int_equal(sample(), 0x44111111);
+    assert_pixel(SIZE - 1, SIZE - 1, WHITE);
+}
+
+SUITE(textures, CASE(each_format_samples_as_table_3_12_says), CASE(etc1_decodes_both_modes),
+      CASE(unpacking_skips_and_aligns), CASE(levels_may_come_in_any_order_and_disagree_meanwhile),
+      CASE(a_cube_needs_all_faces_and_each_can_be_drawn_to),
+      CASE(an_upload_does_not_reach_earlier_draws),
+      CASE(a_copy_is_cut_to_the_framebuffer_and_converted))
