@@ -120,8 +120,7 @@ static struct gles_executable *load(struct gles_context *context, const void *da
     struct gles_executable *executable =
         shaders[0] && shaders[1] ? gles_link(context, shaders, &bindings, log) : NULL;
     for (unsigned stage = 0; stage < 2; stage++)
-        if (shaders[stage])
-            compiler_shader_unref(shaders[stage]);
+        compiler_shader_unref(shaders[stage]);
     gles_bindings_finish(&bindings);
     return executable;
 }

@@ -34,10 +34,8 @@ void gles_bindings_finish(struct gles_bindings *bindings)
 static void finish_executable(struct gles_object *object)
 {
     struct gles_executable *executable = (struct gles_executable *)object;
-    if (executable->code)
-        device_program_unref(executable->code);
-    if (executable->linked)
-        compiler_program_unref(executable->linked);
+    device_program_unref(executable->code);
+    compiler_program_unref(executable->linked);
     util_text_finish(&executable->binary);
     free(executable->locations);
     free(executable->values);

@@ -181,8 +181,7 @@ void gles_link_program(struct gles_context *context, GLuint program)
     struct gles_executable *executable =
         shaders[0] && shaders[1] ? gles_link(context, shaders, &bindings, &log) : NULL;
     for (unsigned stage = 0; stage < 2; stage++)
-        if (shaders[stage])
-            compiler_shader_unref(shaders[stage]);
+        compiler_shader_unref(shaders[stage]);
     gles_bindings_finish(&bindings);
     gles_lock(context);
 

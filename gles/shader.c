@@ -64,8 +64,7 @@ static void finish_shader(struct gles_object *object)
     struct gles_shader *shader = (struct gles_shader *)object;
     util_text_finish(&shader->base.log);
     util_text_finish(&shader->source);
-    if (shader->compiled)
-        compiler_shader_unref(shader->compiled);
+    compiler_shader_unref(shader->compiled);
 }
 
 const struct gles_class gles_shader_class = {"shader", sizeof(struct gles_shader), NULL,
