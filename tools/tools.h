@@ -22,3 +22,6 @@ int tool_refuse(const char *format, ...) UTIL_PRINTF(1, 2);
 
 /* Prints a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void tool_print_json_string(FILE *file, const char *text);
+
+/* Whether both paths exist and name one file. */
+bool tool_same_file(const char *a, const char *b);

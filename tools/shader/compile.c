@@ -1,0 +1,271 @@
+/* `drmshader compile`: what a shader becomes. */
+#include "tools/shader/compile.h"
+
+#include "compiler/ir/dot.h"
+#include "compiler/passes/passes.h"
+#include "soft/soft.h"
+#include "tools/shader/progress.h"
+#include "tools/shader/source.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+struct job {
+    const struct compile_request *request;
+    struct source source;
+    struct compiler_program *program;
+    struct compiler_options options;
+    struct compiler_kernel_key key;
+    struct util_text output;
+    unsigned stage_count;
+    uint64_t shared_microseconds; /* each stage's share of the front end and the optimiser */
+};
+
+static uint64_t microseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+/* A comment, in the IR's text and in assembly alike. */
+static void print_heading(struct job *job, enum compiler_stage stage, const char *pass)
+{
+    util_text_append(&job->output, "# ", 2);
+    for (const char *c = job->source.path; *c; c++)
+        util_text_append(&job->output, (unsigned char)*c < ' ' ? "?" : c, 1);
+    util_text_printf(&job->output, ": %s%s%s\n", compile_stage_names[stage], pass ? ", after " : "",
+                     pass ? pass : "");
+}
+
+static void flush_output(struct job *job)
+{
+    if (job->output.length) {
+        progress_clear();
+        fputs(job->output.data, stdout);
+    }
+    util_text_finish(&job->output);
+}
+
+static void print_pass(void *data, const char *pass, const struct ir_shader *shader)
+{
+    struct job *job = data;
+    if (!(job->request->stages & 1U << shader->stage))
+        return;
+    print_heading(job, shader->stage, pass);
+    ir_print(shader, &job->output);
+    util_text_append(&job->output, "\n", 1);
+    flush_output(job);
+}
+
+static void print_variant(void *data)
+{
+    struct job *job = data;
+    struct ir_shader *shader = ir_shader_clone(job->program->stages[job->key.stage]);
+    pass_specialize(shader, &job->key.variant, &job->options);
+    if (job->request->dump == COMPILE_DUMP_DOT) {
+        ir_print_dot(shader,
+                     util_arena_printf(shader->arena, "%s: %s", job->source.path,
+                                       compile_stage_names[shader->stage]),
+                     &job->output);
+    } else {
+        print_heading(job, shader->stage, NULL);
+        ir_print(shader, &job->output);
+    }
+    ir_shader_destroy(shader);
+}
+
+static void print_stats(struct job *job, const struct compiler_kernel_info *info, uint64_t time)
+{
+    const char *stage = compile_stage_names[job->key.stage];
+    progress_clear();
+    if (job->request->json) {
+        fputs("{\"file\": ", stdout);
+        tool_print_json_string(stdout, job->source.path);
+        printf(", \"stage\": \"%s\", \"target\": \"%s\", \"instructions\": %u, \"registers\": %u, "
+               "\"bytes\": %u, \"spills\": %u, \"microseconds\": %llu, \"lanes\": %u, "
+               "\"fixed_point\": %s}\n",
+               stage, job->request->target, info->instructions, info->registers, info->bytes,
+               info->spills, (unsigned long long)time, job->key.lanes,
+               info->fixed_point ? "true" : "false");
+    } else {
+        printf("%s: %s, %s, %u lanes%s: %u instructions, %u registers, %u spills, %u bytes, "
+               "%.1f ms\n",
+               job->source.path, stage, job->request->target, job->key.lanes,
+               info->fixed_point ? ", fixed point" : "", info->instructions, info->registers,
+               info->spills, info->bytes, (double)time / 1000);
+    }
+}
+
+static enum tool_status write_object(struct job *job, const struct util_text *object)
+{
+    struct util_text path = {0};
+    util_text_printf(&path, "%s", job->request->output);
+    if (job->stage_count > 1)
+        util_text_printf(&path, ".%s", compile_stage_names[job->key.stage]);
+    FILE *file = fopen(util_text_string(&path), "wb");
+    bool written = file && fwrite(object->data, 1, object->length, file) == object->length;
+    if ((file && fclose(file) != 0) || !written) {
+        source_report(&job->source, 0, 0, "error: cannot write %s: %s", util_text_string(&path),
+                      strerror(errno));
+        written = false;
+    }
+    util_text_finish(&path);
+    return written ? TOOL_SUCCESS : TOOL_USAGE;
+}
+
+/* Loading LLVM is no part of the time that a shader takes. */
+static void warm_up(const struct job *job)
+{
+    static bool warm;
+    if (!warm) {
+        struct compiler_kernel_params params = {.program = job->program, .key = &job->key};
+        struct util_error ignored;
+        compiler_kernel_destroy(compiler_kernel_create(&params, &ignored));
+    }
+    warm = true;
+}
+
+static enum tool_status generate_code(struct job *job)
+{
+    const struct compile_request *request = job->request;
+    bool counted = request->stats || request->json;
+    struct util_text assembly = {0}, object = {0};
+    struct compiler_kernel_params params = {
+        .program = job->program,
+        .key = &job->key,
+        .options = job->options,
+        .assembly = counted || request->dump == COMPILE_DUMP_ASM ? &assembly : NULL,
+        .object = &object,
+    };
+    if (counted)
+        warm_up(job);
+    struct util_error error;
+    uint64_t start = microseconds();
+    struct compiler_kernel *kernel = compiler_kernel_create(&params, &error);
+    uint64_t time = microseconds() - start + job->shared_microseconds;
+
+    enum tool_status status = TOOL_FAILURE;
+    if (!kernel)
+        source_report(&job->source, 0, 0, "error: %s", error.message);
+    else if (!object.length)
+        source_report(&job->source, 0, 0, "error: with DRMSHADER_DEBUG=interpret there is no code");
+    else
+        status = request->output ? write_object(job, &object) : TOOL_SUCCESS;
+    if (status == TOOL_SUCCESS && request->dump == COMPILE_DUMP_ASM) {
+        print_heading(job, job->key.stage, NULL);
+        util_text_append(&job->output, assembly.data, assembly.length);
+        flush_output(job);
+    }
+    if (status == TOOL_SUCCESS && counted)
+        print_stats(job, compiler_kernel_info(kernel), time);
+    compiler_kernel_destroy(kernel);
+    util_text_finish(&assembly);
+    util_text_finish(&object);
+    return status;
+}
+
+static enum tool_status compile_stage(struct job *job, enum compiler_stage stage)
+{
+    const struct compile_request *request = job->request;
+    job->key = request->key;
+    job->key.stage = stage;
+    bool shows_variant = request->dump == COMPILE_DUMP_IR || request->dump == COMPILE_DUMP_DOT;
+    struct util_error error;
+    if (shows_variant && !util_try(print_variant, job, &error)) {
+        source_report(&job->source, 0, 0, "error: %s", error.message);
+        return TOOL_FAILURE;
+    }
+    flush_output(job);
+
+    bool has_code = stage <= COMPILER_FRAGMENT;
+    if (!request->stats && !request->output &&
+        (shows_variant || (request->dump == COMPILE_DUMP_PASSES && !has_code)))
+        return TOOL_SUCCESS;
+    if (has_code)
+        return generate_code(job);
+    source_report(&job->source, 0, 0,
+                  "error: %s has no code for a %s shader; --dump ir shows its IR", request->target,
+                  compile_stage_names[stage]);
+    return TOOL_FAILURE;
+}
+
+static enum tool_status compile_source(struct job *job, const struct compiler_limits *limits)
+{
+    uint64_t start = microseconds();
+    if (source_build(&job->source, limits, &job->options, false, &job->program) != SOURCE_BUILT)
+        return TOOL_FAILURE;
+    uint32_t present = 0;
+    for (unsigned stage = 0; stage < COMPILER_STAGE_COUNT; stage++)
+        present |= job->program->stages[stage] ? 1U << stage : 0;
+    job->shared_microseconds = (microseconds() - start) / (unsigned)__builtin_popcount(present);
+    job->stage_count = (unsigned)__builtin_popcount(present & job->request->stages);
+    if (!job->stage_count) {
+        source_report(&job->source, 0, 0, "error: it has no %s stage",
+                      compile_stage_names[__builtin_ctz(job->request->stages)]);
+        return TOOL_FAILURE;
+    }
+
+    enum tool_status status = TOOL_SUCCESS;
+    util_for_each_bit (stage, present & job->request->stages) {
+        enum tool_status result = compile_stage(job, stage);
+        status = UTIL_MAX(status, result);
+    }
+    return status;
+}
+
+static enum tool_status compile_file(const struct compile_request *request,
+                                     const struct compiler_limits *limits, const char *path)
+{
+    struct job job = {.request = request, .options = {.level = request->level}};
+    if (request->dump == COMPILE_DUMP_PASSES) {
+        job.options.observe = print_pass;
+        job.options.observer_data = &job;
+    }
+    enum tool_status status = source_load(&job.source, path);
+    if (status == TOOL_SUCCESS)
+        status = compile_source(&job, limits);
+
+    if (job.source.messages.length) {
+        progress_clear();
+        fflush(stdout);
+        fputs(job.source.messages.data, stderr);
+    }
+    if (request->json && status != TOOL_SUCCESS) {
+        fputs("{\"file\": ", stdout);
+        tool_print_json_string(stdout, path);
+        fputs(", \"error\": ", stdout);
+        tool_print_json_string(stdout, util_text_string(&job.source.errors));
+        puts("}");
+    }
+    compiler_program_unref(job.program);
+    source_finish(&job.source);
+    return status;
+}
+
+int tool_compile(int argc, char **argv)
+{
+    struct compile_request request;
+    enum tool_status status = compile_read_arguments(&request, argc, argv);
+    if (status != TOOL_SUCCESS || request.help)
+        return status;
+    struct util_error error;
+    struct device *device = soft_device_create(&error);
+    if (!device)
+        return tool_refuse("%s", error.message);
+
+    int failed = 0;
+    for (int i = 0; i < request.file_count; i++) {
+        progress_show(i, request.file_count, request.files[i]);
+        enum tool_status result = compile_file(&request, &device->caps.shader, request.files[i]);
+        failed += result != TOOL_SUCCESS;
+        status = UTIL_MAX(status, result);
+    }
+    progress_clear();
+    fflush(stdout);
+    if (request.file_count > 1)
+        fprintf(stderr, "%d compiled, %d failed\n", request.file_count - failed, failed);
+    device_destroy(device);
+    return status;
+}

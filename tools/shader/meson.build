@@ -1,0 +1,15 @@
+tool_sources += files(
+    'build.c',
+    'compile.c',
+    'compile_arguments.c',
+    'progress.c',
+    'run.c',
+    'script.c',
+    'script_draw.c',
+    'script_probe.c',
+    'script_require.c',
+    'script_texture.c',
+    'script_uniform.c',
+    'source.c',
+    'words.c',
+)
