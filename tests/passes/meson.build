@@ -10,3 +10,9 @@ foreach name, arguments : {
     test('random_' + name, random_programs, args: arguments,
          env: {'DRMSHADER_DEBUG': 'validate'}, suite: 'unit', timeout: 300)
 endforeach
+
+unit_tests += {
+    'pass_cases': files('test_cases.c'),
+    'pass_properties': files('test_properties.c') + random_sources,
+    'pass_rules': files('test_rules.c') + random_sources,
+}
