@@ -1,1 +1,1 @@
-unit_tests += {}
+unit_tests += {'ir_text': files('test_text.c'), 'ir_interpreter': files('test_interpreter.c')}
