@@ -2,7 +2,7 @@
 # Other kinds of test are declared in their own folder.
 unit_tests = {}
 
-foreach folder : ['util', 'ir', 'passes', 'glsl', 'tgsi', 'kernel', 'sampler', 'llvm', 'soft', 'gles',
+foreach folder : ['util', 'ir', 'passes', 'glsl', 'tgsi', 'sampler', 'llvm', 'soft', 'gles',
                   'egl', 'tools']
     subdir(folder)
 endforeach

@@ -1,1 +1,1 @@
-unit_tests += {}
+unit_tests += {'threads': files('test_threads.c')}

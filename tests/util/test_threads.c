@@ -1,0 +1,106 @@
+#include "util/pool.h"
+#include "util/task.h"
+#include "util/thread.h"
+
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+
+#include <cmocka.h>
+
+enum { ITEMS = 200, THREADS = 4, ROUNDS = 300 };
+
+struct work {
+    _Atomic unsigned next, clashes;
+    atomic_bool in_use[THREADS];
+    unsigned done[ITEMS];
+};
+
+static void take_items(void *data, unsigned thread)
+{
+    struct work *work = data;
+    work->clashes += atomic_exchange(&work->in_use[thread], true);
+    for (unsigned item; (item = work->next++) < ITEMS;)
+        work->done[item]++;
+    work->in_use[thread] = false;
+}
+
+static void *count_faults(void *pool)
+{
+    uintptr_t faults = 0;
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        struct work work = {0};
+        util_pool_run(pool, 1 + round % THREADS, take_items, &work);
+        faults += work.clashes;
+        for (unsigned i = 0; i < ITEMS; i++)
+            faults += work.done[i] != 1;
+    }
+    return (void *)faults;
+}
+
+static void two_callers_share_a_pool(void **state UTIL_UNUSED)
+{
+    struct util_pool *pool = util_pool_create(THREADS);
+    pthread_t other;
+    assert_true(util_thread_start(&other, "other", count_faults, pool));
+    assert_null(count_faults(pool));
+    void *faults;
+    pthread_join(other, &faults);
+    assert_null(faults);
+    util_pool_destroy(pool);
+}
+
+struct counted {
+    struct util_task task;
+    unsigned runs;
+};
+
+static void count(struct util_task *task)
+{
+    UTIL_CONTAINER(task, struct counted, task)->runs++;
+}
+
+static void a_task_runs_once_whoever_takes_it(void **state UTIL_UNUSED)
+{
+    static struct counted tasks[ITEMS];
+    for (unsigned i = 0; i < ITEMS; i++) {
+        tasks[i].task.run = count;
+        if (i % 3)
+            util_task_start(&tasks[i].task);
+    }
+    for (unsigned i = ITEMS; i-- > 0;) {
+        if (i % 5 == 0)
+            util_task_cancel(&tasks[i].task);
+        util_task_wait(&tasks[i].task);
+        util_task_wait(&tasks[i].task);
+        assert_int_equal(tasks[i].runs, 1);
+    }
+}
+
+static void *read_mask(void *mask)
+{
+    pthread_sigmask(SIG_BLOCK, NULL, mask);
+    return NULL;
+}
+
+static void our_threads_take_none_of_the_programs_signals(void **state UTIL_UNUSED)
+{
+    sigset_t theirs, ours;
+    pthread_t thread;
+    assert_true(util_thread_start(&thread, "masked", read_mask, &ours));
+    pthread_join(thread, NULL);
+    read_mask(&theirs);
+    assert_true(sigismember(&ours, SIGALRM));
+    assert_false(sigismember(&theirs, SIGALRM));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(two_callers_share_a_pool),
+        cmocka_unit_test(a_task_runs_once_whoever_takes_it),
+        cmocka_unit_test(our_threads_take_none_of_the_programs_signals),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
