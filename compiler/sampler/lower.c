@@ -117,7 +117,11 @@ static unsigned filter_levels(struct sampler_tap *tap, bool packed, struct ir_re
     if (state->mipmap != COMPILER_MIPMAP_NONE || state->min_filter != state->mag_filter)
         detail = sampler_level_of_detail(tap);
     if (state->min_filter != state->mag_filter) {
-        struct ir_ref minifies = ir_flt(b, ir_float(b, 0), detail);
+        /* OpenGL ES 2.0 magnifies for half a level more here, lest minifying look the sharper. */
+        bool later = state->mag_filter == COMPILER_LINEAR && state->mipmap != COMPILER_MIPMAP_NONE;
+        struct ir_ref minifies = ir_flt(b, ir_float(b, later ? 128 : 0), detail);
+        if (later)
+            detail = ir_select(b, minifies, detail, ir_float(b, 0));
         tap->is_nearest = state->min_filter == COMPILER_NEAREST ? minifies : ir_bnot(b, minifies);
     }
     if (state->mipmap != COMPILER_MIPMAP_NONE) {

@@ -200,7 +200,9 @@ bool reference_sample(const struct reference_request *request, double lod, doubl
 {
     const struct compiler_sampler *state = &request->state;
     memset(color, 0, 4 * sizeof(*color));
-    if (lod <= 0)
+    bool later = state->mag_filter == COMPILER_LINEAR && state->min_filter == COMPILER_NEAREST &&
+                 state->mipmap != COMPILER_MIPMAP_NONE;
+    if (lod <= (later ? 0.5 : 0))
         return add_level(request, 0, state->mag_filter, 1, color);
     if (state->mipmap == COMPILER_MIPMAP_NONE)
         return add_level(request, 0, state->min_filter, 1, color);
