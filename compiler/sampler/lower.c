@@ -1,6 +1,8 @@
 /* Walks a kernel's texture instructions, chooses each one's path, and deals with levels. */
 #include "compiler/sampler/internal.h"
 
+#include <string.h>
+
 static bool is_integer(const struct util_format_info *format)
 {
     return format->type == UTIL_UINT || format->type == UTIL_SINT;
@@ -107,36 +109,57 @@ static struct ir_ref first_level(const struct sampler_tap *tap, struct ir_ref cl
     return ir_ushr(b, clamped, ir_int(b, 8));
 }
 
-/* Returns how many values the filter gave. */
-static unsigned filter_levels(struct sampler_tap *tap, bool packed, struct ir_ref values[2])
+/* Gives the clamped level of detail where there are levels, and sets `is_nearest`. */
+static struct sampler_mip find_first_mip(struct sampler_tap *tap, struct ir_ref *clamped)
 {
     struct ir_builder *b = tap->builder;
     const struct compiler_sampler *state = &tap->state;
-    sampler_filter_function *filter = packed ? sampler_filter_packed : sampler_filter_general;
-    struct ir_ref detail = IR_NONE, level = IR_NONE;
-    if (state->mipmap != COMPILER_MIPMAP_NONE || state->min_filter != state->mag_filter)
-        detail = sampler_level_of_detail(tap);
+    bool has_mipmap = state->mipmap != COMPILER_MIPMAP_NONE;
+    if (!has_mipmap && state->min_filter == state->mag_filter)
+        return sampler_select_mip(tap, IR_NONE);
+
+    struct ir_ref detail = sampler_level_of_detail(tap);
     if (state->min_filter != state->mag_filter) {
         /* OpenGL ES 2.0 magnifies for half a level more here, lest minifying look the sharper. */
-        bool later = state->mag_filter == COMPILER_LINEAR && state->mipmap != COMPILER_MIPMAP_NONE;
+        bool later = state->mag_filter == COMPILER_LINEAR && has_mipmap;
         struct ir_ref minifies = ir_flt(b, ir_float(b, later ? 128 : 0), detail);
         if (later)
             detail = ir_select(b, minifies, detail, ir_float(b, 0));
         tap->is_nearest = state->min_filter == COMPILER_NEAREST ? minifies : ir_bnot(b, minifies);
     }
-    if (state->mipmap != COMPILER_MIPMAP_NONE) {
-        detail = clamp_detail(tap, detail);
-        level = first_level(tap, detail);
-    }
-    struct sampler_mip mip = sampler_select_mip(tap, level);
+    if (!has_mipmap)
+        return sampler_select_mip(tap, IR_NONE);
+
+    /* Where no lane leaves level 0, the loads need not wait for the logarithm. */
+    struct ir_instr *minified = sampler_begin_if_any(b, ir_flt(b, ir_float(b, 0.5f), detail));
+    detail = clamp_detail(tap, detail);
+    struct sampler_mip mip = sampler_select_mip(tap, first_level(tap, detail));
+    struct ir_ref values[] = {detail, mip.offset, mip.size[0], mip.size[1], mip.size[2]};
+    sampler_begin_else(b, minified, 2 + tap->axes, values);
+    mip = sampler_select_mip(tap, IR_NONE);
+    values[0] = ir_int(b, 0);
+    values[1] = mip.offset.instr ? mip.offset : values[0];
+    memcpy(&values[2], mip.size, sizeof(mip.size));
+    sampler_end_if(b, minified, 2 + tap->axes, values);
+    *clamped = values[0];
+    return (struct sampler_mip){{values[2], values[3], values[4]}, values[1]};
+}
+
+/* Returns how many values the filter gave. */
+static unsigned filter_levels(struct sampler_tap *tap, bool packed, struct ir_ref values[2])
+{
+    struct ir_builder *b = tap->builder;
+    sampler_filter_function *filter = packed ? sampler_filter_packed : sampler_filter_general;
+    struct ir_ref detail = IR_NONE;
+    struct sampler_mip mip = find_first_mip(tap, &detail);
     unsigned count = filter(tap, &mip, true, values);
-    if (state->mipmap != COMPILER_MIPMAP_LINEAR)
+    if (tap->state.mipmap != COMPILER_MIPMAP_LINEAR)
         return count;
 
     struct ir_ref fraction = ir_iand(b, detail, ir_int(b, 255)), mixed[2];
     struct ir_instr *between = sampler_begin_if_any(b, ir_ine(b, fraction, ir_int(b, 0)));
-    level = ir_umin(b, ir_iadd(b, level, ir_int(b, 1)), tap->fields->last_level);
-    mip = sampler_select_mip(tap, level);
+    struct ir_ref next = ir_iadd(b, first_level(tap, detail), ir_int(b, 1));
+    mip = sampler_select_mip(tap, ir_umin(b, next, tap->fields->last_level));
     filter(tap, &mip, false, mixed);
     struct ir_ref weight =
         packed ? sampler_weight(b, detail) : ir_fmul(b, ir_i2f(b, fraction), ir_float(b, 0x1p-8f));

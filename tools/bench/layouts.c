@@ -32,6 +32,7 @@ struct workload {
 static const struct workload workloads[] = {
     {"copy, nearest", "gl_FragColor = A;", NEAREST, ONE_TO_ONE, false},
     {"copy, linear", "gl_FragColor = A;", LINEAR, ONE_TO_ONE, false},
+    {"copy, trilinear", "gl_FragColor = A;", TRILINEAR, ONE_TO_ONE, false},
     {"window, blended", "gl_FragColor = A * level.x;", LINEAR, ONE_TO_ONE, true},
     {"window, shifted", "gl_FragColor = A * level.x;", LINEAR, SHIFTED, true},
     {"sprite, nearest", "gl_FragColor = A * color;", NEAREST, ROTATED, true},
@@ -49,6 +50,8 @@ static const struct workload workloads[] = {
      LINEAR, ONE_TO_ONE, false},
     {"15 taps, nearest", TAPS(5, 3), NEAREST, ONE_TO_ONE, false},
     {"11 taps, linear", TAPS(11, 1), LINEAR, SHIFTED, false},
+    {"two textures, tinted", "gl_FragColor = A * color + B * level;", LINEAR, ONE_TO_ONE, true},
+    {"scale and bias", "gl_FragColor = A * color + color.wzyx * level;", LINEAR, ONE_TO_ONE, true},
     {"lit", "gl_FragColor = A * (0.2 + max(dot(normalize(color.xyz), level.xyz), 0.0) * 0.5);",
      LINEAR, ROTATED, false},
     {"lit, with highlight",
@@ -217,7 +220,7 @@ static void measure(const struct workload *workload, const struct sampler_textur
         }
     }
     const struct compiler_kernel_info *chosen = compiler_kernel_info(kernels[COMPILER_LAYOUT_AUTO]);
-    printf("%-20s %6.2f %6.2f %-6s %6.2f %-4s %8.2f\n", workload->name, best[COMPILER_LAYOUT_SOA],
+    printf("%-21s %6.2f %6.2f %-6s %6.2f %-4s %8.2f\n", workload->name, best[COMPILER_LAYOUT_SOA],
            best[COMPILER_LAYOUT_AOS],
            compiler_kernel_info(kernels[COMPILER_LAYOUT_AOS])->fixed_point ? "fixed" : "float",
            best[COMPILER_LAYOUT_AUTO], chosen->layout == COMPILER_LAYOUT_AOS ? "AoS" : "SoA",
@@ -233,7 +236,7 @@ int main(int count, char **arguments)
     static struct sampler_texture textures[TEXTURES];
     for (unsigned i = 0; i < TEXTURES; i++)
         make_texture(&textures[i]);
-    printf("nanoseconds a pixel     SoA    AoS        chosen      speed-up\n");
+    printf("nanoseconds a pixel      SoA    AoS        chosen      speed-up\n");
     for (size_t i = 0; i < UTIL_COUNT(workloads); i++) {
         if (count < 2 || strstr(workloads[i].name, arguments[1]))
             measure(&workloads[i], textures);
