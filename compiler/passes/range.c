@@ -84,7 +84,7 @@ static struct pass_range maximum(struct pass_range a, struct pass_range b)
 {
     struct pass_range result = either(a, b);
     result.low = !a.maybe_nan && a.low > b.low ? a.low : b.low;
-    if (result.low == 0 && (signbit(a.low) || signbit(b.low)) && !at_most(0.0f, b.low))
+    if (result.low == 0 && !at_most(0.0f, b.low))
         result.low = -0.0f;
     result.maybe_nan = b.maybe_nan;
     return result;
@@ -210,7 +210,10 @@ static struct pass_range find_range(struct pass_ranges *ranges, struct ir_ref re
         return ref.instr->type.base == IR_FLOAT ? between(value.f, value.f) : with_bits(value.u);
     }
     channel = ref.swizzle[channel];
-    struct known_ranges *known = pass_table_entry(&ranges->known, ref.instr);
+    struct known_ranges **entry = pass_table_entry(&ranges->known, ref.instr);
+    if (!*entry)
+        *entry = UTIL_NEW(ranges->known.arena, struct known_ranges);
+    struct known_ranges *known = *entry;
     if (known->valid >> channel & 1)
         return known->channels[channel];
     if (depth == MAX_DEPTH)
@@ -222,7 +225,6 @@ static struct pass_range find_range(struct pass_ranges *ranges, struct ir_ref re
         range.low = 0;
     if (fpclassify(range.high) == FP_SUBNORMAL && range.high < 0)
         range.high = -0.0f;
-    known = pass_table_entry(&ranges->known, ref.instr);
     known->channels[channel] = range;
     known->valid |= 1 << channel;
     return range;
@@ -230,7 +232,7 @@ static struct pass_range find_range(struct pass_ranges *ranges, struct ir_ref re
 
 void pass_ranges_init(struct pass_ranges *ranges, struct util_arena *arena)
 {
-    *ranges = (struct pass_ranges){.known = {.arena = arena, .size = sizeof(struct known_ranges)}};
+    *ranges = (struct pass_ranges){.known = {.arena = arena, .size = sizeof(void *)}};
 }
 
 struct pass_range pass_range_of(struct pass_ranges *ranges, struct ir_ref ref, unsigned channel)
