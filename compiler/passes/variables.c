@@ -3,7 +3,8 @@
  *
  * Each element is a cell that holds its current value during one walk in order. The cells that an
  * if or loop writes are found first. Each becomes a result of it, and a parameter of a loop, and
- * every jump passes their values at that point. Those that nobody reads are left as dead code.
+ * every jump passes their values at that point. Temporaries that live inside the construct are left
+ * out, or jumps times temporaries would grow quadratically. Others that nobody reads are dead code.
  */
 #include "compiler/passes/edit.h"
 #include "compiler/passes/optimize.h"
@@ -17,7 +18,10 @@ struct cell {
 typedef UTIL_ARRAY(struct cell *) cell_list;
 
 struct variable_state {
-    bool indexed;
+    bool accessed, indexed;
+    /* If set, the variable is first written whole in this block, and unknown outside it. */
+    const struct ir_block *home;
+    unsigned home_depth;
     struct cell *cells;
     struct ir_ref zero;
 };
@@ -64,9 +68,11 @@ static struct ir_ref read_cell(struct converter *converter, const struct cell *c
 static cell_list written_cells(struct converter *converter, const struct ir_instr *construct)
 {
     cell_list cells = {0};
+    unsigned depth = ir_block_depth(construct->block);
     for (unsigned i = 0; i < ir_block_count(construct); i++) {
         ir_walk (instr, construct->blocks[i]) {
-            if (instr->op != IR_OP_STORE_VARIABLE)
+            if (instr->op != IR_OP_STORE_VARIABLE ||
+                converter->variables[instr->variable->index].home_depth > depth)
                 continue;
             struct cell *cell = cell_of(converter, instr);
             if (cell && cell->listed_for != construct) {
@@ -149,6 +155,22 @@ static void convert_block(struct converter *converter, struct ir_block *block,
     }
 }
 
+static void track_home(struct variable_state *state, const struct ir_instr *access)
+{
+    if (!state->accessed && access->op == IR_OP_STORE_VARIABLE && access->variable->length == 1) {
+        state->home = access->block;
+        state->home_depth = ir_block_depth(access->block);
+    }
+    state->accessed = true;
+    const struct ir_block *block = access->block;
+    while (state->home && block != state->home && block->parent)
+        block = block->parent->block;
+    if (block != state->home) {
+        state->home = NULL;
+        state->home_depth = 0;
+    }
+}
+
 bool pass_variables_to_values(struct ir_shader *shader)
 {
     unsigned count = shader->variables.count, indexed = 0;
@@ -162,6 +184,7 @@ bool pass_variables_to_values(struct ir_shader *shader)
             continue;
         instr->sources[0] = pass_origin(instr->sources[0]);
         struct variable_state *state = &converter.variables[instr->variable->index];
+        track_home(state, instr);
         if (!ir_is_constant(instr->sources[0]) && instr->variable->length > 1 && !state->indexed) {
             state->indexed = true;
             indexed++;
