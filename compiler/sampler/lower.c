@@ -120,9 +120,10 @@ static struct sampler_mip find_first_mip(struct sampler_tap *tap, struct ir_ref 
 
     struct ir_ref detail = sampler_level_of_detail(tap);
     if (state->min_filter != state->mag_filter) {
-        /* OpenGL ES 2.0 magnifies for half a level more here, lest minifying look the sharper. */
+        /* OpenGL ES 2.0 magnifies for half a level more here, lest minifying look the sharper.
+         * The limit is where the rounded level of detail passes a half. */
         bool later = state->mag_filter == COMPILER_LINEAR && has_mipmap;
-        struct ir_ref minifies = ir_flt(b, ir_float(b, later ? 128 : 0), detail);
+        struct ir_ref minifies = ir_flt(b, ir_float(b, later ? 128.5f : 0), detail);
         if (later)
             detail = ir_select(b, minifies, detail, ir_float(b, 0));
         tap->is_nearest = state->min_filter == COMPILER_NEAREST ? minifies : ir_bnot(b, minifies);

@@ -87,6 +87,10 @@ struct compiler_kernel *test_compile(struct ir_shader *shader,
     struct compiler_kernel *kernel = compiler_kernel_from_ir(shader, &key, &error);
     if (!kernel)
         util_fail(error.status, "%s", error.message);
+#ifdef LLVM_LIBRARY
+    if (compiler_kernel_info(kernel)->interpreted != key.interpret)
+        util_fail(UTIL_INTERNAL, "the kernel was not compiled");
+#endif
     ir_shader_destroy(shader);
     return kernel;
 }

@@ -234,11 +234,64 @@ static void what_cannot_be_proven_is_left_alone(UTIL_UNUSED void **state)
         test_guarded(narrow_difference, &cases[i]);
 }
 
+static enum compiler_layout chosen_layout(const char *color)
+{
+    static const struct compiler_limits limits = {16, 16, 256, 256, 16, 16, 32, 1, 0, 1};
+    static const char vertex_source[] = "attribute vec4 p, q; varying vec4 at, tint;"
+                                        "void main() { gl_Position = at = p; tint = q; }";
+    struct util_text source = {0}, log = {0};
+    util_text_printf(&source,
+                     "precision mediump float; varying vec4 at, tint; uniform sampler2D image;"
+                     "uniform float opacity; void main() { vec4 texel = texture2D(image, at.xy);"
+                     "gl_FragColor = %s; }",
+                     color);
+    struct compiler_shader *vertex, *fragment;
+    struct compiler_program *program;
+    assert_false(compiler_shader_create(COMPILER_VERTEX, vertex_source, sizeof(vertex_source) - 1,
+                                        &limits, &log, &vertex));
+    assert_false(compiler_shader_create(COMPILER_FRAGMENT, source.data, source.length, &limits,
+                                        &log, &fragment));
+    struct compiler_link_params link = {vertex, fragment, .limits = &limits, .options.level = 2};
+    assert_false(compiler_program_link(&link, &log, &program));
+
+    struct compiler_kernel_key key;
+    compiler_kernel_key_init(&key, COMPILER_FRAGMENT);
+    key.interpret = true;
+    key.targets[0].blend = true;
+    key.targets[0].color = key.targets[0].alpha = (struct compiler_blend){
+        COMPILER_BLEND_ADD, COMPILER_FACTOR_SOURCE_ALPHA, COMPILER_FACTOR_INVERSE_SOURCE_ALPHA};
+    struct compiler_kernel *kernel = compiler_kernel_create(
+        &(struct compiler_kernel_params){program, &key, .options.level = 2}, NULL);
+    assert_non_null(kernel);
+    struct compiler_kernel_info info = *compiler_kernel_info(kernel);
+    assert_int_equal(info.fixed_point, info.layout == COMPILER_LAYOUT_AOS);
+    compiler_kernel_destroy(kernel);
+    compiler_program_unref(program);
+    compiler_shader_unref(vertex);
+    compiler_shader_unref(fragment);
+    util_text_finish(&source);
+    util_text_finish(&log);
+    return info.layout;
+}
+
+static void blended_images_take_aos_and_lighting_soa(UTIL_UNUSED void **state)
+{
+    assert_int_equal(chosen_layout("texel"), COMPILER_LAYOUT_AOS);
+    assert_int_equal(chosen_layout("texel.bgra * opacity"), COMPILER_LAYOUT_AOS);
+    assert_int_equal(chosen_layout("texel * tint"), COMPILER_LAYOUT_AOS);
+    assert_int_equal(chosen_layout("mix(texel, texture2D(image, at.zw), opacity)"),
+                     COMPILER_LAYOUT_AOS);
+    assert_int_equal(chosen_layout("texel * tint + pow(at, tint)"), COMPILER_LAYOUT_SOA);
+    assert_int_equal(chosen_layout("sqrt(texel)"), COMPILER_LAYOUT_SOA);
+    assert_int_equal(chosen_layout("tint"), COMPILER_LAYOUT_SOA);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_error_is_within_the_bound),
         cmocka_unit_test(both_layouts_keep_the_bound),
+        cmocka_unit_test(blended_images_take_aos_and_lighting_soa),
         cmocka_unit_test(what_cannot_be_proven_is_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,6 +40,7 @@ static const struct workload workloads[] = {
     {"sprite, trilinear", "gl_FragColor = A * color;", TRILINEAR, ROTATED, true},
     {"glyphs", "gl_FragColor = level * A.a;", LINEAR, ONE_TO_ONE, true},
     {"cross-fade", "gl_FragColor = mix(A, B, level.x);", LINEAR, ONE_TO_ONE, false},
+    {"wipe", "gl_FragColor = mix(A, B, color.x);", LINEAR, ONE_TO_ONE, false},
     {"grey", "gl_FragColor = vec4(vec3(dot(A.rgb, vec3(0.3, 0.59, 0.11))), A.a);", LINEAR,
      ONE_TO_ONE, false},
     {"YUV",

@@ -40,6 +40,7 @@ struct ir_ref fixed_packed_texel(struct fixed_context *context, struct ir_instr 
         twin->texture = texture->texture;
         twin->texture.packed = true;
         context->packed[texture->index] = twin;
+        context->counts.texels++;
     }
     return ir_whole(context->packed[texture->index]);
 }
@@ -96,6 +97,10 @@ static struct fixed_value emit_leaf(struct fixed_context *context, const struct 
             continue;
         struct ir_ref leaf = term->halves[half].operands[0].plus;
         struct ir_ref integer = ir_f2i_round(b, ir_fmul(b, leaf, ir_float(b, LEAF_ONE)));
+        uint8_t *uncounted = &context->varying[leaf.instr->index];
+        context->counts.conversions += *uncounted >> leaf.swizzle[0] & 1;
+        *uncounted &= ~(1u << leaf.swizzle[0]);
+
         enum ir_op op = leaf.instr->op;
         bool bounded = op == IR_OP_FSAT || op == IR_OP_B2F || op == IR_OP_FFRACT;
         value.halves[half] =

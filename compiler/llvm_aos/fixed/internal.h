@@ -11,12 +11,21 @@
 #include "compiler/llvm_aos/fixed/fixed.h"
 #include "compiler/passes/edit.h"
 
+/* What narrowing a shader takes, for each pixel. */
+struct fixed_counts {
+    unsigned texels;
+    unsigned conversions; /* of leaves that differ between pixels */
+};
+
 struct fixed_context {
     struct util_arena *arena;
     struct ir_builder builder;
     const struct compiler_sampler *samplers;
     /* By instruction: is it a texel, or arithmetic on one that has a fixed-point form? */
     bool *narrowable;
+    /* By instruction: its components that differ between pixels, and are not yet counted. */
+    uint8_t *varying;
+    struct fixed_counts counts;
     struct ir_instr **packed; /* by texture instruction: its packed twin, once that is needed */
     struct ir_ref overflow;   /* has high bits in a lane where some leaf does not fit */
     uint8_t precision;        /* the highest that the narrowed arithmetic asked for */
@@ -57,7 +66,7 @@ struct fixed_value {
 };
 
 /* sum.c: the analysis. It emits nothing. */
-void fixed_mark_narrowable(struct fixed_context *context);
+void fixed_classify(struct fixed_context *context);
 struct fixed_sum fixed_expand(struct fixed_context *context,
                               const struct fixed_operand operands[2]);
 
@@ -70,7 +79,6 @@ unsigned fixed_texel_byte(const struct fixed_context *context, struct ir_ref cha
 struct ir_ref fixed_emit_bytes(struct fixed_context *context, const struct fixed_sum *sum, bool odd,
                                double *error);
 
-/* narrow.c. Returns NULL where aos_narrow() would refuse. */
-struct ir_shader *fixed_narrow_copy(const struct ir_shader *shader,
-                                    const struct compiler_sampler *samplers,
-                                    enum util_format format);
+/* narrow.c. Would aos_narrow() succeed? */
+bool fixed_try(const struct ir_shader *shader, const struct compiler_sampler *samplers,
+               enum util_format format, struct fixed_counts *counts);

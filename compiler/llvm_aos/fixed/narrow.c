@@ -155,7 +155,7 @@ static void retire_originals(struct fixed_context *context, const struct color *
 
 /* Leaves the shader in no useful state if it returns false. */
 static bool rewrite(struct ir_shader *shader, const struct compiler_sampler *samplers,
-                    enum util_format format)
+                    enum util_format format, struct fixed_counts *counts)
 {
     struct color color;
     if (!find_color(shader, format, &color))
@@ -166,11 +166,12 @@ static bool rewrite(struct ir_shader *shader, const struct compiler_sampler *sam
         .builder = ir_builder_at_end(shader, ir_main(shader)),
         .samplers = samplers,
         .narrowable = UTIL_NEW_ARRAY(shader->arena, bool, count),
+        .varying = UTIL_NEW_ARRAY(shader->arena, uint8_t, count),
         .packed = UTIL_NEW_ARRAY(shader->arena, struct ir_instr *, count),
         .precision = IR_LOW,
     };
     struct ir_builder *b = &context.builder;
-    fixed_mark_narrowable(&context);
+    fixed_classify(&context);
 
     struct fixed_sum sums[2];
     bool has_texels = false;
@@ -200,25 +201,23 @@ static bool rewrite(struct ir_shader *shader, const struct compiler_sampler *sam
     retire_originals(&context, &color, count);
     if (branch)
         sink_into(&context, branch);
+    *counts = context.counts;
     return true;
 }
 
-struct ir_shader *fixed_narrow_copy(const struct ir_shader *shader,
-                                    const struct compiler_sampler *samplers,
-                                    enum util_format format)
+bool fixed_try(const struct ir_shader *shader, const struct compiler_sampler *samplers,
+               enum util_format format, struct fixed_counts *counts)
 {
     struct ir_shader *copy = ir_shader_clone(shader);
-    if (rewrite(copy, samplers, format))
-        return copy;
+    bool proven = rewrite(copy, samplers, format, counts);
     ir_shader_destroy(copy);
-    return NULL;
+    return proven;
 }
 
 bool aos_narrow(struct ir_shader *shader, const struct compiler_sampler *samplers,
                 enum util_format format)
 {
-    struct ir_shader *trial = fixed_narrow_copy(shader, samplers, format);
-    bool proven = trial;
-    ir_shader_destroy(trial);
-    return proven && rewrite(shader, samplers, format);
+    struct fixed_counts counts;
+    return fixed_try(shader, samplers, format, &counts) &&
+           rewrite(shader, samplers, format, &counts);
 }

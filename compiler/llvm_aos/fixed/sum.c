@@ -31,7 +31,16 @@ static bool has_fixed_form(const struct ir_instr *instr)
     }
 }
 
-void fixed_mark_narrowable(struct fixed_context *context)
+static bool may_vary(const struct fixed_context *context, const struct ir_instr *instr)
+{
+    bool varies = !ir_has(instr, IR_ALU) && instr->op != IR_OP_CONSTANT &&
+                  instr->op != IR_OP_VECTOR && instr->op != IR_OP_LOAD_UNIFORM;
+    ir_for_each_source (source, instr)
+        varies |= context->varying[source->instr->index] != 0;
+    return varies;
+}
+
+void fixed_classify(struct fixed_context *context)
 {
     ir_for_each_instr (instr, ir_main(context->builder.shader)) {
         bool narrowable = false;
@@ -42,6 +51,7 @@ void fixed_mark_narrowable(struct fixed_context *context)
                 narrowable |= context->narrowable[source->instr->index];
         }
         context->narrowable[instr->index] = narrowable;
+        context->varying[instr->index] = may_vary(context, instr) ? 15 : 0;
     }
 }
 
