@@ -1,6 +1,6 @@
 /*
  * The generator. A program assigns expression trees to a few variables and arrays, under ifs, loops
- * and calls with every kind of jump. Its outputs are the variables, so little of it is dead.
+ * and calls with every kind of jump. All the variables reach the outputs.
  */
 #include "compiler/ir/builder.h"
 #include "tests/passes/random/random.h"
@@ -16,7 +16,7 @@ struct generator {
     struct ir_builder builder;
     struct ir_variable *variables[VARIABLE_COUNT];
     struct ir_ref recent[MAX_RECENT]; /* values that are visible at the cursor */
-    unsigned recent_count, depth, loops;
+    unsigned recent_count, depth, loops, family;
     int statements_left;
     bool in_function, may_have_discarded;
 };
@@ -119,13 +119,23 @@ static bool shows_bits(enum ir_op op)
            op == IR_OP_FROM_HALF;
 }
 
+/* Rewrites need related operations to meet, so half of a tree comes from one family. */
+static const enum ir_op families[][4] = {
+    {IR_OP_FADD, IR_OP_FMUL, IR_OP_FSUB, IR_OP_FNEG},
+    {IR_OP_FMUL, IR_OP_FMUL, IR_OP_FDIV, IR_OP_FSQRT},
+    {IR_OP_FMIN, IR_OP_FMAX, IR_OP_FSAT, IR_OP_FABS},
+    {IR_OP_FSAT, IR_OP_FMUL, IR_OP_FADD, IR_OP_FMAX},
+    {IR_OP_IADD, IR_OP_ISUB, IR_OP_IMUL, IR_OP_INEG},
+    {IR_OP_ISHL, IR_OP_USHR, IR_OP_IAND, IR_OP_IOR},
+    {IR_OP_SHUFFLE_8, IR_OP_IAND, IR_OP_UMIN, IR_OP_IMAX},
+    {IR_OP_SELECT, IR_OP_BNOT, IR_OP_FLT, IR_OP_INE},
+};
+
 static enum ir_op choose_op(struct generator *generator, struct ir_type type)
 {
-    static const enum ir_op common[] = {IR_OP_FADD, IR_OP_FMUL, IR_OP_FADD, IR_OP_FMUL,  IR_OP_FSUB,
-                                        IR_OP_FDIV, IR_OP_IADD, IR_OP_IAND, IR_OP_SELECT};
-    for (;;) {
-        enum ir_op op = below(generator, 8) ? below(generator, IR_OP_COUNT)
-                                            : common[below(generator, UTIL_COUNT(common))];
+    for (bool related = below(generator, 2);; related = related && below(generator, 4)) {
+        enum ir_op op = related ? families[generator->family][below(generator, 4)]
+                                : below(generator, IR_OP_COUNT);
         const struct ir_op_info *info = &ir_op_infos[op];
         if ((info->result != type.base && info->result != IR_ANY) ||
             (info->properties & IR_REDUCES && type.count > 1))
@@ -229,8 +239,10 @@ static struct ir_ref operation(struct generator *generator, struct ir_type type,
     struct ir_ref sources[3] = {0};
     for (unsigned i = 0; i < info->source_count; i++) {
         enum ir_base base = info->sources[i] == IR_ANY ? type.base : info->sources[i];
-        unsigned less = below(generator, 3) ? 1 : depth;
-        sources[i] = expression(generator, IR_TYPE(base, width), depth - less);
+        unsigned less = i == 0 || below(generator, 2) ? 1 : depth;
+        sources[i] = i == 1 && !below(generator, 3)
+                         ? constant(generator, IR_TYPE(base, width))
+                         : expression(generator, IR_TYPE(base, width), depth - less);
     }
     if (!generator->params.exact)
         stay_well_conditioned(generator, op, sources);
@@ -302,10 +314,10 @@ static void block(struct generator *generator, unsigned count, bool may_jump)
     while (count--)
         statement(generator);
     unsigned jump = may_jump ? below(generator, 6) : 6;
-    if (jump < 3 && generator->loops)
-        ir_jump(&generator->builder, jump ? IR_OP_BREAK : IR_OP_CONTINUE);
-    else if (jump < 4 && generator->in_function)
+    if (jump < 3 && generator->in_function)
         ir_jump(&generator->builder, IR_OP_RETURN);
+    else if (jump >= 2 && jump < 5 && generator->loops)
+        ir_jump(&generator->builder, jump == 3 ? IR_OP_CONTINUE : IR_OP_BREAK);
     generator->depth--;
     generator->recent_count = visible;
 }
@@ -351,12 +363,13 @@ static void statement(struct generator *generator)
     unsigned callable = shader->functions.count - 1 - generator->in_function;
     bool may_nest = generator->statements_left-- > 0 && generator->depth < MAX_DEPTH;
     unsigned kind = below(generator, 32);
+    generator->family = below(generator, UTIL_COUNT(families));
     builder->precision = below(generator, 8) ? IR_HIGH : IR_MEDIUM;
     if (kind < 8 && may_nest) {
         branch(generator);
     } else if (kind < 12 && may_nest) {
         loop(generator);
-    } else if (kind >= 12 && kind < 18 && callable) {
+    } else if (kind >= 12 && kind < 15 && callable) {
         ir_call(builder, shader->functions.items[1 + below(generator, callable)]);
     } else if (kind == 18 && shader->stage == COMPILER_FRAGMENT && !generator->in_function) {
         ir_discard(builder, condition(generator));
@@ -374,6 +387,29 @@ static void fill_function(struct generator *generator, struct ir_block *body, un
     generator->recent_count = 0;
     for (generator->statements_left = (int)statements; generator->statements_left > 0;)
         statement(generator);
+    /* Something for an early return to skip. */
+    if (generator->in_function)
+        assignment(generator);
+}
+
+/* The array and the booleans reach the outputs too. */
+static void store_outputs(struct generator *generator)
+{
+    struct ir_builder *builder = &generator->builder;
+    struct ir_variable **variables = generator->variables;
+    bool floats = variables[ARRAY]->type.base == IR_FLOAT;
+    for (unsigned slot = 0; slot < RANDOM_PORTS; slot++) {
+        struct ir_ref value = ir_get(builder, variables[slot]);
+        if (slot == (floats ? MORE_FLOATS : INTEGERS)) {
+            struct ir_ref extra = ir_load_element(builder, variables[ARRAY], element(generator));
+            value = (floats ? ir_fsub : ir_isub)(builder, value, ir_channel(extra, 0));
+        }
+        if (slot == INTEGERS) {
+            struct ir_ref flags = ir_b2i(builder, ir_get(builder, variables[BOOLEANS]));
+            value = ir_ixor(builder, value, swizzled(generator, flags, value.count));
+        }
+        ir_store_output(builder, slot, 0, value);
+    }
 }
 
 static void declare(struct generator *generator)
@@ -419,8 +455,9 @@ void random_generate(struct random_program *program, struct random_params params
         left -= left / 3;
     }
     fill_function(&generator, ir_main(shader), left);
-    for (unsigned slot = 0; slot < RANDOM_PORTS; slot++)
-        ir_store_output(builder, slot, 0, ir_get(builder, generator.variables[slot]));
+    if (shader->functions.count > 1)
+        ir_call(builder, shader->functions.items[shader->functions.count - 1]);
+    store_outputs(&generator);
 
     for (unsigned i = 0; i < 4; i++) {
         for (unsigned slot = 0; slot < RANDOM_UNIFORMS; slot++)
