@@ -4,6 +4,8 @@
  */
 #include "device/implementation.h"
 
+#include <string.h>
+
 struct level {
     struct util_pixels pixels;
     uint32_t width, height;
@@ -52,7 +54,29 @@ static void shrink_any(const struct level *to, const struct level *from)
     }
 }
 
-/* The same for channels of one byte, with weights in 256ths. */
+/* The means of squares of four-byte pixels, four at a time. Returns how many it made. */
+static uint32_t halve_row(uint8_t *out, const uint8_t *low, const uint8_t *high, uint32_t width)
+{
+    typedef uint32_t pixels __attribute__((vector_size(16)));
+    size_t x = 0;
+    for (; x + 4 <= width; x += 4) {
+        pixels in[4], even = (pixels){0} + 0x00020002, odd = even;
+        memcpy(&in[0], low + 8 * x, 2 * sizeof(pixels));
+        memcpy(&in[2], high + 8 * x, 2 * sizeof(pixels));
+#pragma GCC unroll 2
+        for (unsigned i = 0; i < 4; i += 2) {
+            pixels left = __builtin_shufflevector(in[i], in[i + 1], 0, 2, 4, 6);
+            pixels right = __builtin_shufflevector(in[i], in[i + 1], 1, 3, 5, 7);
+            even += (left & 0x00ff00ff) + (right & 0x00ff00ff);
+            odd += (left >> 8 & 0x00ff00ff) + (right >> 8 & 0x00ff00ff);
+        }
+        pixels means = (even >> 2 & 0x00ff00ff) | (odd << 6 & 0xff00ff00);
+        memcpy(out + 4 * x, &means, sizeof(means));
+    }
+    return (uint32_t)x;
+}
+
+/* As shrink_any(), for channels of one byte, with weights in 256ths. */
 static inline void shrink_bytes(const struct level *to, const struct level *from, size_t bytes)
 {
     bool halved = from->width == 2 * to->width;
@@ -61,7 +85,8 @@ static inline void shrink_bytes(const struct level *to, const struct level *from
         const uint8_t *low = row(from, rows.first), *high = row(from, rows.second);
         uint32_t up = (uint32_t)(rows.weight * 256);
         uint8_t *out = row(to, y);
-        for (uint32_t x = 0; x < to->width; x++) {
+        uint32_t x = halved && bytes == 4 && up == 128 ? halve_row(out, low, high, to->width) : 0;
+        for (; x < to->width; x++) {
             struct taps columns = halved ? (struct taps){2 * x, 2 * x + 1, 0.5F}
                                          : find_taps(x, to->width, from->width);
             uint32_t right = (uint32_t)(columns.weight * 256);
