@@ -2,8 +2,8 @@
 # Other kinds of test are declared in their own folder.
 unit_tests = {}
 
-foreach folder : ['util', 'ir', 'passes', 'glsl', 'tgsi', 'sampler', 'llvm', 'soft', 'gles',
-                  'egl', 'tools']
+foreach folder : ['util', 'ir', 'passes', 'glsl', 'shaders', 'tgsi', 'sampler', 'llvm', 'soft',
+                  'gles', 'egl', 'tools']
     subdir(folder)
 endforeach
 

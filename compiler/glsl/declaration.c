@@ -139,7 +139,12 @@ static void parse_variable(struct glsl_parser *parser, struct glsl_statements *l
     check_type(parser, variable, name->at);
 
     /* Its scope starts after the initializer. */
+    if (variable->storage != GLSL_CONST) {
+        parser->initialized_name = name;
+        parser->initialized = variable;
+    }
     const struct glsl_expression *value = parse_initializer(parser, variable, qualifiers, name->at);
+    parser->initialized = NULL;
     glsl_declare(parser, name)->variable = variable;
     if (variable->storage == GLSL_CONST || is_global(parser)) {
         variable->value = value;

@@ -123,7 +123,14 @@ void glsl_parse_or_skip(struct glsl_parser *parser, struct glsl_statements *list
         parser->token->kind == TOKEN_END)
         util_fail(error.status, "%s", error.message);
 
-    glsl_leave_scope(parser, scope);
+    /* What the statement has declared in the scope that goes on stays declared. */
+    const struct glsl_token *name = parser->initialized_name;
+    if (parser->scope.level != scope.level)
+        glsl_leave_scope(parser, scope);
+    else if (parser->initialized &&
+             (!name->name->symbol || name->name->symbol->level < scope.level))
+        glsl_declare(parser, name)->variable = parser->initialized;
+    parser->initialized = NULL;
     parser->function = function;
     parser->loop_depth = loop_depth;
     parser->statement_depth = statement_depth;

@@ -39,6 +39,9 @@ struct glsl_parser {
     const struct glsl_token *token; /* the next one */
     struct glsl_scope scope;
     struct glsl_function *function; /* whose body is being read */
+    /* The variable whose initializer is being read, which is declared even if that is wrong. */
+    struct glsl_variable *initialized;
+    const struct glsl_token *initialized_name;
     unsigned loop_depth, statement_depth, expression_depth;
     uint32_t vectors; /* in all variables */
 };
