@@ -1,5 +1,5 @@
 /*
- * Clipping, in double precision. Triangles are cut only by the near and far planes and the guard
+ * Clipping, in double precision. Primitives are cut only by the near and far planes and the guard
  * band; the viewport's sides are a scissor. A new corner carries weights instead of varyings.
  */
 #include "soft/geometry.h"
@@ -17,6 +17,12 @@ struct point {
 struct limits {
     double low[3], high[3];
 };
+
+static struct limits guard_band(const struct soft_dynamic *dynamic)
+{
+    return (struct limits){{dynamic->guard_low[0], dynamic->guard_low[1], -1},
+                           {dynamic->guard_high[0], dynamic->guard_high[1], 1}};
+}
 
 static bool load_point(const struct soft_geometry *geometry, struct soft_corners corners,
                        unsigned corner, struct point *point)
@@ -104,9 +110,7 @@ static unsigned cut(const struct point *from, unsigned count, const struct limit
 
 void soft_clip_triangle(struct soft_geometry *geometry, struct soft_corners corners, uint32_t id)
 {
-    const struct soft_dynamic *dynamic = geometry->dynamic;
-    struct limits limits = {{dynamic->guard_low[0], dynamic->guard_low[1], -1},
-                            {dynamic->guard_high[0], dynamic->guard_high[1], 1}};
+    struct limits limits = guard_band(geometry->dynamic);
     struct point points[2][SOFT_MAX_CORNERS];
     unsigned count = 3, current = 0;
     for (unsigned i = 0; i < count; i++) {
@@ -134,14 +138,14 @@ void soft_clip_triangle(struct soft_geometry *geometry, struct soft_corners corn
 bool soft_clip_line(const struct soft_geometry *geometry, struct soft_corners corners,
                     struct soft_corner ends[2])
 {
-    static const struct limits view = {{-1, -1, -1}, {1, 1, 1}};
+    struct limits limits = guard_band(geometry->dynamic);
     struct point points[2];
     if (!load_point(geometry, corners, 0, &points[0]) ||
         !load_point(geometry, corners, 1, &points[1]))
         return false;
     for (unsigned plane = 0; plane < PLANE_COUNT; plane++) {
-        double distances[] = {distance(&points[0], &view, plane),
-                              distance(&points[1], &view, plane)};
+        double distances[] = {distance(&points[0], &limits, plane),
+                              distance(&points[1], &limits, plane)};
         if (distances[0] < 0 && distances[1] < 0)
             return false;
         if (distances[0] < 0 || distances[1] < 0) {

@@ -40,11 +40,14 @@ static const struct soft_dynamic *copy_dynamic(struct soft_queue *queue,
     struct soft_dynamic *to = soft_allocate(&queue->memory, sizeof(*to));
     if (!to)
         return NULL;
-    /* Depth is interpolated in floats, which near 1 cannot tell a step of 2^-24 from rounding. */
+    /* A unit is two steps, because depths one step apart can round to the same even value. Depth is
+     * interpolated in floats, which near 1 cannot tell a step of 2^-24 from rounding. */
     unsigned depth_bits = 22;
     if (pass->present & 1U << SOFT_DEPTH)
-        depth_bits = UTIL_CLAMP(
-            util_format_info(pass->attachments[SOFT_DEPTH].surface.format)->depth_bits, 1U, 23U);
+        depth_bits =
+            UTIL_CLAMP(util_format_info(pass->attachments[SOFT_DEPTH].surface.format)->depth_bits,
+                       2U, 24U) -
+            1;
     *to = (struct soft_dynamic){
         .kernel.height = (float)pass->desc.height,
         .offset_factor = from->offset_factor,

@@ -11,7 +11,8 @@ enum { HALF = KERNEL_PIXEL / 2 };
 static void add(struct soft_geometry *geometry, const struct kernel_primitive *shape,
                 struct soft_bounds bounds, struct soft_corners corners)
 {
-    const struct soft_bounds *scissor = &geometry->dynamic->scissor;
+    /* As on a GPU, the viewport cuts a wide point or line, which so leaves the view gradually. */
+    const struct soft_bounds *scissor = &geometry->dynamic->in_view;
     for (unsigned i = 0; i < 2; i++) {
         bounds.low[i] = UTIL_MAX(bounds.low[i], scissor->low[i]);
         bounds.high[i] = UTIL_MIN(bounds.high[i], scissor->high[i]);
@@ -55,10 +56,7 @@ void soft_set_up_point(struct soft_geometry *geometry, struct soft_corners corne
 {
     unsigned slot = corners.slots[0];
     const struct soft_vertex *vertex = soft_vertex(geometry, slot);
-    float w = soft_vertex_tail(geometry, slot, KERNEL_VERTEX_POSITION + 3);
-    if (vertex->x == KERNEL_OUTSIDE ||
-        fabsf(soft_vertex_tail(geometry, slot, KERNEL_VERTEX_POSITION)) > w ||
-        fabsf(soft_vertex_tail(geometry, slot, KERNEL_VERTEX_POSITION + 1)) > w)
+    if (vertex->x == KERNEL_OUTSIDE)
         return;
 
     float size = soft_vertex_tail(geometry, slot, KERNEL_VERTEX_POINT_SIZE);

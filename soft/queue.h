@@ -24,7 +24,7 @@ struct soft_bounds {
 struct soft_dynamic {
     struct kernel_state kernel;
     struct soft_bounds scissor;
-    struct soft_bounds in_view;        /* and inside the viewport, which is what clips triangles */
+    struct soft_bounds in_view;        /* and inside the viewport, which is what clips primitives */
     float guard_low[2], guard_high[2]; /* the guard band, in normalised coordinates */
     float offset_factor, offset_constant, line_width;
     uint8_t cull, sample_mask;

@@ -156,7 +156,52 @@ TEST(the_depth_range_reaches_shaders)
     assert_int_equal(draw_on_black(), RED | BLUE);
 }
 
-SUITE(draws, CASE(an_unchanged_draw_does_not_allocate_hash_or_lock),
+TEST(the_viewport_cuts_wide_points_and_lines)
+{
+    GLuint program = link_program(
+        "attribute vec4 position; void main() { gl_Position = position; gl_PointSize = 6.0; }",
+        color_source);
+    GL(UseProgram, program);
+    set_color(program, GREEN);
+    clear_to(BLACK);
+    GL(Viewport, 4, 4, 8, 8);
+    GL(LineWidth, 6);
+    /* Both are centred one pixel outside: the point at (13, 9), and the line on y = 3. */
+    const float positions[] = {1.25f, 0.25f, -3, -1.25f, 3, -1.25f};
+    GL(VertexAttribPointer, 0, 2, GL_FLOAT, GL_FALSE, 0, positions);
+    GL(EnableVertexAttribArray, 0);
+    GL(DrawArrays, GL_POINTS, 0, 1);
+    GL(DrawArrays, GL_LINES, 1, 2);
+    for (int y = 0; y < SIZE; y++)
+        for (int x = 0; x < SIZE; x++)
+            assert_pixel(
+                x, y, x >= 4 && x < 12 && y >= 4 && y < 12 && (y < 6 || x >= 10) ? GREEN : BLACK);
+}
+
+TEST(one_unit_of_polygon_offset_is_resolved)
+{
+    GLuint program = use_fragment_shader(color_source);
+    bind_framebuffer(0);
+    attach_renderbuffer(GL_COLOR_ATTACHMENT0, GL_RGBA8_OES);
+    GL(Enable, GL_DEPTH_TEST);
+    GL(Enable, GL_POLYGON_OFFSET_FILL);
+    const GLenum formats[] = {GL_DEPTH_COMPONENT16, GL_DEPTH_COMPONENT24_OES,
+                              GL_DEPTH_COMPONENT32_OES};
+    for (size_t i = 0; i < UTIL_COUNT(formats); i++) {
+        attach_renderbuffer(GL_DEPTH_ATTACHMENT, formats[i]);
+        clear_to(BLACK);
+        /* A depth of one half is halfway between two steps. */
+        for (int units = 2; units >= -2; units--) {
+            GL(PolygonOffset, 0, (float)units);
+            set_color(program, units & 1 ? RED : GREEN);
+            assert_int_equal(sample(), units & 1 ? RED : GREEN);
+        }
+    }
+}
+
+SUITE(draws, CASE(the_viewport_cuts_wide_points_and_lines),
+      CASE(one_unit_of_polygon_offset_is_resolved),
+      CASE(an_unchanged_draw_does_not_allocate_hash_or_lock),
       CASE(changes_to_buffers_reach_the_next_draw),
       CASE(arrays_with_nothing_behind_them_are_harmless), CASE(vertex_arrays_keep_their_own_state),
       CASE(half_floats_have_two_names_and_constants_are_read_at_each_draw),

@@ -198,7 +198,7 @@ static void lines_follow_the_diamond_exit_rule(void **state UTIL_UNUSED)
     }
 }
 
-static void points_are_squares_that_the_viewport_does_not_cut(void **state UTIL_UNUSED)
+static void points_are_squares_that_the_viewport_cuts(void **state UTIL_UNUSED)
 {
     scene_use(&scene, NULL, "void main() { gl_FragColor = vec4(1.0 / 255.0, 0, 0, 0); }");
     scene.bindings.dynamic.viewport = (struct device_rect){32, 32, 64, 64};
@@ -208,11 +208,10 @@ static void points_are_squares_that_the_viewport_does_not_cut(void **state UTIL_
         struct vertex point = {{(float)x / 128 - 2, (float)y / 128 - 2, 0, 1},
                                {0, 0, 0, (float)size}};
         scene_draw(&scene, DEVICE_POINTS, &point, 1);
-        if (fabsf(point.position[0]) > 1 || fabsf(point.position[1]) > 1)
-            continue;
-        for (int pixel = 0; pixel < WIDTH * HEIGHT; pixel++) {
-            int dx = pixel % WIDTH * 4 + 2 - x, dy = pixel / WIDTH * 4 + 2 - y;
-            expected.pixels[pixel / WIDTH][pixel % WIDTH] +=
+        for (int pixel = 0; pixel < 64 * 64; pixel++) {
+            int column = 32 + pixel % 64, row = 32 + pixel / 64;
+            int dx = column * 4 + 2 - x, dy = row * 4 + 2 - y;
+            expected.pixels[row][column] +=
                 dx >= -2 * size && dx < 2 * size && dy >= -2 * size && dy < 2 * size;
         }
     }
@@ -259,7 +258,7 @@ int main(void)
         TEST(clipped_neighbours_leave_no_gap_and_no_overlap, NULL),
         TEST(positions_that_are_not_finite_draw_nothing, NULL),
         TEST(lines_follow_the_diamond_exit_rule, NULL),
-        TEST(points_are_squares_that_the_viewport_does_not_cut, NULL),
+        TEST(points_are_squares_that_the_viewport_cuts, NULL),
         TEST(varyings_are_perspective_correct_across_the_near_plane, NULL),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
