@@ -61,6 +61,8 @@ static struct value query_limit(const struct device_caps *caps, GLenum pname)
         NUMBER(GL_MAX_DEBUG_GROUP_STACK_DEPTH_KHR, GLES_MAX_GROUP_DEPTH);
         NUMBER(GL_MAX_LABEL_LENGTH_KHR, GLES_MAX_LABEL_LENGTH);
         NUMBER(GL_NUM_SHADER_BINARY_FORMATS, 0);
+        /* Not in ES 2.0, but Mesa answers it there, and programs rely on getting no error. */
+        NUMBER(GL_MAX_CLIP_DISTANCES_EXT, 0);
     case GL_SHADER_BINARY_FORMATS:
         return (struct value){.known = true};
     default:

@@ -330,10 +330,10 @@ void gles_generate_mipmap(struct gles_context *context, GLenum target)
     GLES_LOCKED(context);
     struct gles_texture *texture = gles_bound_texture(context, target);
     const struct gles_image *base = &texture->images[0][0];
-    if (target == GL_TEXTURE_2D && !base->storage.resource)
+    if (target == GL_TEXTURE_2D && !base->format)
         return;
-    if (!gles_check(context, gles_texture_is_consistent(texture, 1), GL_INVALID_OPERATION,
-                    "the cube's faces are missing, or differ at level 0") ||
+    if (!gles_check(context, target == GL_TEXTURE_2D || gles_texture_is_consistent(texture, 1),
+                    GL_INVALID_OPERATION, "the cube's faces are missing, or differ at level 0") ||
         !gles_check(context,
                     gles_format_is_color(base->format) &&
                         !(base->format->uses & GLES_FORMAT_COMPRESSED),
@@ -341,7 +341,8 @@ void gles_generate_mipmap(struct gles_context *context, GLenum target)
         return;
 
     uint32_t levels = gles_level_count(base->width, base->height);
-    if (levels == 1 || !gles_check_device(context, gles_pass_settle(context)) ||
+    if (levels == 1 || !base->storage.resource ||
+        !gles_check_device(context, gles_pass_settle(context)) ||
         !gles_check_device(context,
                            gles_texture_gather(context, context->queue, texture, levels)) ||
         !gles_check_device(context,

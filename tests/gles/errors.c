@@ -81,6 +81,8 @@ TEST(textures)
     assert_refused(GL_INVALID_VALUE, EGLImageTargetTexture2DOES, flat, NULL);
     bind_framebuffer(texture);
     assert_pixel(0, 0, GREEN);
+    GL(CompressedTexImage2D, flat, 0, GL_ETC1_RGB8_OES, 0, 0, 0, 0, NULL);
+    assert_refused(GL_INVALID_OPERATION, GenerateMipmap, flat);
 }
 
 TEST(framebuffer_operations)

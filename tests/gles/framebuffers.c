@@ -10,6 +10,8 @@ TEST(completeness_follows_the_attachments)
     assert_status(GL_FRAMEBUFFER_INCOMPLETE_ATTACHMENT);
     GL(TexImage2D, GL_TEXTURE_2D, 0, GL_ALPHA, 4, 4, 0, GL_ALPHA, GL_UNSIGNED_BYTE, NULL);
     assert_status(GL_FRAMEBUFFER_INCOMPLETE_ATTACHMENT);
+    GL(TexImage2D, GL_TEXTURE_2D, 0, GL_RGB, 4, 4, 0, GL_RGB, GL_HALF_FLOAT_OES, NULL);
+    assert_status(GL_FRAMEBUFFER_INCOMPLETE_ATTACHMENT);
     fill_level(GL_TEXTURE_2D, 0, 4, RED);
     assert_status(GL_FRAMEBUFFER_COMPLETE);
     attach_renderbuffer(GL_DEPTH_ATTACHMENT, GL_DEPTH_COMPONENT16);

@@ -15,3 +15,10 @@ test('gles',
      env: {'DRMSHADER_CACHE': 'off'},
      suite: 'unit',
      timeout: 300)
+
+test('piglit', python,
+     args: [files('piglit.py'), command],
+     depends: vendor_library,
+     env: {'DRMSHADER_CACHE': 'off'},
+     suite: 'piglit',
+     timeout: 600)

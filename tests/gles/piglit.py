@@ -42,9 +42,13 @@ def select_tests(piglit: Path) -> dict[str, list[str]]:
                 continue
             options = {option.attrib["name"]: option.attrib["value"] for option in test}
             program, *arguments = ast.literal_eval(options["command"])
-            if options.get("shader_version", "1.0") != "1.0" \
-                    or not uses_es2(piglit / "bin" / program):
+            # An argument such as !GL_OES_EGL_image marks a test for drivers that lack it.
+            if (options.get("shader_version", "1.0") != "1.0"
+                    or any(word.startswith("!GL_") for word in arguments)
+                    or not uses_es2(piglit / "bin" / program)):
                 continue
+            arguments = [f"tests/{word}" if word.startswith("spec/") else word
+                         for word in arguments]
             tests[name] = [str(piglit / "bin" / program), *arguments]
             if profile != "glslparser":
                 tests[name] += ["-auto", "-fbo"]
