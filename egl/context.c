@@ -1,5 +1,7 @@
 #include "egl/context.h"
 
+#include "util/log.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -83,6 +85,8 @@ EGLContext egl_api_CreateContext(EGLDisplay display, EGLConfig config_handle, EG
         free(context);
         return egl_fail_null(&call, EGL_BAD_ALLOC, "out of memory");
     }
+    util_debug(UTIL_DEBUG_DEVICE, "eglCreateContext: GL_RENDERER is drmshader %s",
+               params.device->name);
     context->config_id = config ? config->id : 0;
     context->lose_on_reset = params.lose_context_on_reset;
     return egl_add(&call, &egl_context_class, &context->object);
