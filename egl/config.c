@@ -89,7 +89,9 @@ static const struct attribute {
     {EGL_TRANSPARENT_GREEN_VALUE, IGNORED, 0},
     {EGL_TRANSPARENT_RED_VALUE, IGNORED, 0},
     {EGL_RED_SIZE, AT_LEAST, 0},
-    {EGL_RENDERABLE_TYPE, MASK, EGL_OPENGL_ES_BIT},
+    /* EGL's default is ES 1, which no config has. Programs that leave this out, as GTK 4 does, go
+     * on to ask for ES 2, and would find nothing. */
+    {EGL_RENDERABLE_TYPE, MASK, EGL_OPENGL_ES2_BIT},
     {EGL_SAMPLES, AT_LEAST, 0},
     {EGL_SAMPLE_BUFFERS, AT_LEAST, 0},
     {EGL_STENCIL_SIZE, AT_LEAST, 0},

@@ -35,7 +35,7 @@ struct winsys_swapchain {
 };
 
 struct winsys_swapchain_impl {
-    /* The size of the acquired image, or else the size that the next will have. */
+    /* A resize shows at once between frames; one during a frame, when the next is acquired. */
     void (*size)(struct winsys_swapchain *swapchain, uint32_t *width, uint32_t *height);
     /* Begins a frame. It works even when the window is gone, so that drawing can go on. */
     enum winsys_result (*acquire)(struct winsys_swapchain *swapchain, struct winsys_image *image);

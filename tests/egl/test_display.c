@@ -142,6 +142,9 @@ TEST(configs_sort_as_section_3_4_says)
     assert_null(first_choice(display, INTS(ES2_PBUFFER, EGL_SAMPLES, 5)));
     assert_null(first_choice(display, INTS(EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT)));
 
+    assert_non_null(first_choice(display, INTS(EGL_SURFACE_TYPE, EGL_PBUFFER_BIT)));
+    assert_null(first_choice(display, INTS(ES2_PBUFFER, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES_BIT)));
+
     EGLint count = 77;
     assert_refused(eglChooseConfig(display, INTS(EGL_WIDTH, 1), NULL, 0, &count),
                    EGL_BAD_ATTRIBUTE);

@@ -58,6 +58,8 @@ TEST(a_frames_size_is_fixed_at_its_first_draw)
     int width, height;
     wl_egl_window_get_attached_size(window.native, &width, &height);
     assert_true(width == 30 && height == 20);
+    assert_int_equal(surface_value(window.display, window.surface, EGL_HEIGHT), 20);
+    clear_to(RED);
     assert_int_equal(surface_value(window.display, window.surface, EGL_HEIGHT), 80);
     assert_int_equal(window_swap(&window).width, 90);
     window_close(&window);

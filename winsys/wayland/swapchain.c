@@ -101,11 +101,18 @@ static void follow_window(struct wayland_swapchain *chain)
     }
 }
 
+static void on_resize(UTIL_UNUSED struct wl_egl_window *window, void *data)
+{
+    struct wayland_swapchain *chain = data;
+    pthread_mutex_lock(&chain->window_lock);
+    follow_window(chain);
+    pthread_mutex_unlock(&chain->window_lock);
+}
+
 static void get_size(struct winsys_swapchain *base, uint32_t *width, uint32_t *height)
 {
     struct wayland_swapchain *chain = from_base(base);
     pthread_mutex_lock(&chain->window_lock);
-    follow_window(chain);
     *width = chain->width;
     *height = chain->height;
     pthread_mutex_unlock(&chain->window_lock);
@@ -277,6 +284,7 @@ static void forget_window(void *data)
     pthread_mutex_lock(&chain->window_lock);
     if (chain->window) {
         chain->window->driver_private = NULL;
+        chain->window->resize_callback = NULL;
         chain->window->destroy_window_callback = NULL;
         chain->window = NULL;
     }
@@ -354,6 +362,7 @@ enum winsys_result wayland_swapchain_create(struct winsys_display *base,
     chain->window = window;
     follow_window(chain);
     window->driver_private = chain;
+    window->resize_callback = on_resize;
     window->destroy_window_callback = forget_window;
     *swapchain = &chain->base;
     return WINSYS_OK;
