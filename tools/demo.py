@@ -13,7 +13,7 @@ PROGRAM = ["glmark2-es2-wayland", "--size", "800x600", "-b", "jellyfish:duration
 
 
 def take_screenshot(command: list[str], output: Path) -> None:
-    with Weston("gl", 800, 600, shell="kiosk") as weston:
+    with Weston("gl", 800, 600) as weston:
         with running(command, env=weston.environment()) as process:
             image = wait_for(weston, process, has_picture)
             check_on_drmshader(process)

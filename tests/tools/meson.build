@@ -1,1 +1,24 @@
-test('layering', python, args: files('test_layering.py'), suite: 'tools')
+tool_test_environment = {
+    'PYTHONPATH': meson.project_source_root(),
+    'DRMSHADER_BUILD': meson.project_build_root(),
+    'DRMSHADER_CACHE': 'off',
+}
+
+# Each name has its script, and then the script's arguments.
+tool_tests = {
+    'layering': [files('test_layering.py')],
+    'command': [files('test_command.py')],
+    'deqp_runner': [files('test_deqp_runner.py')],
+}
+# The interpreter is too slow for these.
+if have_wayland and not get_option('llvm').disabled()
+    tool_tests += {
+        'weston': [files('test_weston.py'), 'Programs'],
+        'glmark2': [files('test_weston.py'), 'Glmark'],
+    }
+endif
+
+foreach name, arguments : tool_tests
+    test(name, python, args: arguments, env: tool_test_environment,
+         depends: [command, vendor_library], suite: 'tools', timeout: 600)
+endforeach

@@ -44,7 +44,7 @@ FROM_DRIVER = r"drmshader: eglCreateContext: GL_RENDERER is (.*)"
 
 CLIENTS = {
     "sdl": Client([f"{SDL_TESTS}/testsprite2", "--renderer", "opengles2", "--info", "render",
-                   "--iterations", "20", "--blend", "blend", "--vsync", "--resize", "--noframe"],
+                   "--iterations", "20", "--blend", "blend", "--vsync", "--noframe"],
                   [FROM_DRIVER, r"Current renderer:\s+(INFO: +)?Renderer opengles2"],
                   {"SDL_VIDEODRIVER": "wayland"}, folder=SDL_TESTS),
     "glfw": Client(GLFW_PROGRAM, [r"GL_RENDERER: (.*)"]),
@@ -59,8 +59,8 @@ CLIENTS = {
                    "--gpu-sw", "--msg-level=vo=v", "--no-audio", "--osc=no", "--pause",
                    "av://lavfi:testsrc2=size=480x360"],
                   [r"GL_RENDERER='(.*)'", r"VO: \[gpu\]"]),
-    "weston": Client(["weston", "--no-config", "--backend=wayland-backend.so", "--fullscreen",
-                      "--shell=kiosk-shell.so", f"--socket={NESTED_SOCKET}"],
+    "weston": Client(["weston", "--backend=wayland-backend.so", "--width=900",
+                      "--height=650", f"--socket={NESTED_SOCKET}"],
                      [r"GL renderer: (.*)"], guest=GLFW_PROGRAM),
 }
 
@@ -81,11 +81,13 @@ class Stillness:
 def photograph(client: Client, prefix: list[str], stem: Path) -> Image.Image:
     """Runs a client on drmshader, or with no prefix on Mesa, and keeps its picture and output."""
     with ExitStack() as stack:
-        weston = stack.enter_context(Weston("gl", 800, 600, shell="kiosk"))
+        weston = stack.enter_context(Weston("gl", 1024, 768))
         log = stack.enter_context(stem.with_suffix(".log").open("wb"))
+        # A nested Weston finds the outer one's settings through XDG_CONFIG_HOME.
         # Mesa is held to our version, so that a toolkit takes the same paths on both.
         environment = weston.environment() | client.environment | {
-            "HOME": str(weston.folder), "DRMSHADER_DEBUG": "device,egl,gl",
+            "HOME": str(weston.folder), "XDG_CONFIG_HOME": str(weston.folder),
+            "DRMSHADER_DEBUG": "device,egl,gl",
             "MESA_GLES_VERSION_OVERRIDE": "2.0", "LIBGL_ALWAYS_SOFTWARE": "1"}
         environment.pop("__EGL_VENDOR_LIBRARY_FILENAMES", None)
 

@@ -52,7 +52,7 @@ def has_picture(image: Image.Image) -> bool:
 
 
 def wait_for(weston: Weston, process: "subprocess.Popen[bytes]",
-             ready: Callable[[Image.Image], bool], seconds: float = 90) -> Image.Image:
+             ready: Callable[[Image.Image], bool], seconds: float = 60) -> Image.Image:
     """Returns the first screenshot that is ready."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:

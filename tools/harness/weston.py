@@ -68,14 +68,13 @@ def clean_environment() -> dict[str, str]:
 
 
 class Weston:
-    """`renderer` is "pixman", "gl" (needed for screenshots) or "none". `shell` is "desktop" or
-    "kiosk", which fills the output with each window. `prefix` goes before Weston's command."""
+    """`renderer` is "pixman", "gl" (needed for screenshots) or "none". `prefix` goes before
+    Weston's command."""
 
     def __init__(self, renderer: str = "pixman", width: int = 1024, height: int = 768,
-                 shell: str = "desktop", prefix: Sequence[str] = ()) -> None:
+                 prefix: Sequence[str] = ()) -> None:
         self.command = [*prefix, "weston", "--backend=headless-backend.so", f"--socket={SOCKET}",
-                        f"--width={width}", f"--height={height}", f"--shell={shell}-shell.so",
-                        "--idle-time=0"]
+                        f"--width={width}", f"--height={height}", "--idle-time=0"]
         self.command += {"pixman": ["--use-pixman"], "gl": ["--use-gl", "--debug"],
                          "none": []}[renderer]
 
