@@ -5,3 +5,13 @@ tool_arguments = ['-DDRMSHADER_VENDOR_FILE="@0@"'.format(vendor_file_name),
                   '-DDRMSHADER_VENDOR_FOLDER="@0@"'.format(vendor_folder_from_command)]
 
 executable('bench_layouts', 'bench/layouts.c', dependencies: driver)
+if not meson.is_cross_build()
+    bench_workloads = executable(
+        'bench_workloads',
+        files('bench/workloads/desktop.c', 'bench/workloads/latency.c',
+              'bench/workloads/machine.c', 'bench/workloads/main.c',
+              'bench/workloads/scenes.c', 'bench/workloads/sprites.c', 'bench/workloads/support.c'),
+        c_args: ['-O3', '-ffp-contract=fast'],
+        include_directories: root_include,
+        dependencies: [dependency('egl'), dependency('glesv2'), cc.find_library('m')])
+endif
