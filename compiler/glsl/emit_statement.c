@@ -122,22 +122,10 @@ static void emit_statements(struct glsl_emitter *emitter, const struct glsl_stat
     }
 }
 
-/* With no inexact rewrite anywhere in it, the same expressions give the same bits in any shader. */
-static bool has_invariant_output(const struct compiler_shader *shader)
-{
-    for (unsigned i = 0; i < shader->globals.count; i++) {
-        const struct glsl_variable *variable = shader->globals.items[i];
-        if (variable->invariant && !variable->read_only)
-            return true;
-    }
-    return shader->invariant_all;
-}
-
 void glsl_emit_functions(struct glsl_emitter *emitter)
 {
     const struct compiler_shader *shader = emitter->shader;
     struct ir_shader *code = ir_shader_create(shader->stage);
-    uint8_t flags = has_invariant_output(shader) ? IR_EXACT : 0;
     emitter->homes = UTIL_NEW_ARRAY(emitter->scratch, struct glsl_home, shader->variable_count);
     emitter->callees =
         UTIL_NEW_ARRAY(emitter->scratch, struct glsl_callee, shader->functions.count);
@@ -152,9 +140,7 @@ void glsl_emit_functions(struct glsl_emitter *emitter)
         if (!function)
             continue;
         emitter->builder = ir_builder_at_end(code, function->body);
-        emitter->builder.flags = flags;
         emit_statements(emitter, emitter->function->body);
     }
     emitter->builder = ir_builder_at_end(code, ir_main(code));
-    emitter->builder.flags = flags;
 }
