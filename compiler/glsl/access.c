@@ -77,7 +77,7 @@ const struct glsl_expression *glsl_check_field(struct glsl_parser *parser,
         return check_swizzle(parser, operand, name);
     for (unsigned i = 0; type->base == GLSL_STRUCT && i < type->length; i++) {
         const struct glsl_member *member = &type->members[i];
-        if (strcmp(member->name, name->name->text) != 0)
+        if (member->name != name->name->kept)
             continue;
         if (operand->kind == GLSL_LITERAL)
             return part_of_literal(parser, operand, name->at, member->type, member->precision,

@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* Names in the IR are only for reading, and each variable has a copy. */
+enum { LONGEST_IR_NAME = 64 };
+
 static void create_leaves(struct glsl_emitter *emitter, struct ir_variable **leaves,
                           const char *name, const struct glsl_type *type, unsigned precision,
                           uint32_t length)
@@ -15,7 +18,8 @@ static void create_leaves(struct glsl_emitter *emitter, struct ir_variable **lea
             create_leaves(emitter, leaves + member->offset.leaves, member->name, member->type,
                           member->precision, length);
     } else if (type->base != GLSL_VOID) {
-        *leaves = ir_variable_create(emitter->builder.shader, name && *name ? name : NULL,
+        bool named = name && *name && strlen(name) <= LONGEST_IR_NAME;
+        *leaves = ir_variable_create(emitter->builder.shader, named ? name : NULL,
                                      glsl_ir_type(type), length * type->columns);
         (*leaves)->precision = glsl_is_sampler(type) ? IR_HIGH : glsl_ir_precision(precision);
     }

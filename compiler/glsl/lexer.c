@@ -218,6 +218,8 @@ uint32_t glsl_integer_value(struct glsl_log *log, const struct glsl_token *token
 float glsl_float_value(struct glsl_log *log, const struct glsl_token *token)
 {
     const char *text = token->name->text;
+    if (token->name->has_value)
+        return token->name->value;
     locale_t locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!locale)
         util_fail(UTIL_OUT_OF_MEMORY, "out of memory");
@@ -228,5 +230,7 @@ float glsl_float_value(struct glsl_log *log, const struct glsl_token *token)
         glsl_error(log, token->at, "`%s`: GLSL ES 1.00 has no suffix for floats", text);
     if (*end)
         glsl_error(log, token->at, "`%s` is not a valid number", text);
+    token->name->has_value = true;
+    token->name->value = value;
     return value;
 }

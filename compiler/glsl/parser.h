@@ -82,6 +82,7 @@ struct glsl_symbol *glsl_declare(struct glsl_parser *parser, const struct glsl_t
 /* A variable that is in no scope yet. `name` may be NULL. */
 struct glsl_variable *glsl_new_variable(struct glsl_parser *parser, const struct glsl_token *name,
                                         const struct glsl_type *type, unsigned precision);
+/* Equal names give the same pointer. */
 const char *glsl_keep_name(struct glsl_parser *parser, const struct glsl_token *name);
 _Noreturn void glsl_undeclared(struct glsl_parser *parser, const struct glsl_token *name);
 /* Checks that the token may use what an extension adds. */

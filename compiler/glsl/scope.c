@@ -25,7 +25,9 @@ const char *glsl_keep_name(struct glsl_parser *parser, const struct glsl_token *
     const char *text = name->name->text;
     if (parser->scope.level != GLSL_BUILTIN_LEVEL && strncmp(text, "gl_", 3) == 0)
         glsl_error(parser->log, name->at, "`%s`: names that start with gl_ are reserved", text);
-    return util_arena_string(parser->arena, text, strlen(text));
+    if (!name->name->kept)
+        name->name->kept = util_arena_string(parser->arena, text, strlen(text));
+    return name->name->kept;
 }
 
 struct glsl_symbol *glsl_declare(struct glsl_parser *parser, const struct glsl_token *name)
@@ -129,8 +131,10 @@ static void declare_depth_range(struct glsl_parser *parser)
     static const char *const names[] = {"near", "far", "diff"};
     struct glsl_member *members = UTIL_NEW_ARRAY(parser->arena, struct glsl_member, 3);
     for (unsigned i = 0; i < 3; i++) {
-        members[i] = (struct glsl_member){
-            .name = names[i], .type = glsl_vector_type(GLSL_FLOAT, 1), .precision = GLSL_HIGHP};
+        struct glsl_token name = token_for(parser, names[i]);
+        members[i] = (struct glsl_member){.name = glsl_keep_name(parser, &name),
+                                          .type = glsl_vector_type(GLSL_FLOAT, 1),
+                                          .precision = GLSL_HIGHP};
     }
     const struct glsl_type *type =
         glsl_struct_type(parser->arena, "gl_DepthRangeParameters", members, 3);

@@ -1,8 +1,6 @@
 /* Types as declarations write them: precision, arrays and structures. */
 #include "compiler/glsl/parser.h"
 
-#include <string.h>
-
 const struct glsl_type *glsl_named_type(const struct glsl_token *token)
 {
     if (token->kind == TOKEN_TYPE)
@@ -84,7 +82,7 @@ static void parse_members(struct glsl_parser *parser, struct members *members)
         if (members->count == GLSL_MAX_MEMBERS)
             glsl_over_limit(parser->log, name->at, "members of a structure", GLSL_MAX_MEMBERS);
         for (unsigned i = 0; i < members->count; i++) {
-            if (strcmp(members->items[i].name, name->name->text) == 0)
+            if (members->items[i].name == name->name->kept)
                 glsl_error(parser->log, name->at, "two members are named `%s`", name->name->text);
         }
         struct glsl_member member = {.name = glsl_keep_name(parser, name)};

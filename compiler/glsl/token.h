@@ -96,6 +96,9 @@ enum glsl_token_kind {
 /* A spelling, of which there is one copy, and what it means at the point that has been reached. */
 struct glsl_name {
     const char *text;
+    const char *kept; /* the one copy that outlives parsing, or NULL */
+    bool has_value;
+    float value;                        /* of a float that has been read */
     uint8_t keyword;                    /* enum glsl_token_kind; TOKEN_END if it is none */
     bool suspect;                       /* it stood in a statement that had an error */
     const struct glsl_type *type;       /* for TOKEN_TYPE */

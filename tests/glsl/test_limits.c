@@ -197,12 +197,26 @@ static void damaged_shaders(UTIL_UNUSED void **state)
     assert_in_range(linked, 200, 10000);
 }
 
+static void the_log_is_bounded(UTIL_UNUSED void **state)
+{
+    struct attempt attempt = {
+        .source =
+            repeated((const char *[]){"", "#extension GL_X : warn\n", "", "int;1;", ""}, 1000)};
+    compile_and_link(&attempt);
+    unsigned lines = 0;
+    for (const char *c = util_text_string(&attempt.log); *c; c++)
+        lines += *c == '\n';
+    assert_int_equal(attempt.status, UTIL_INVALID);
+    assert_int_equal(lines, 20 + 20);
+    util_text_finish(&attempt.source);
+    util_text_finish(&attempt.log);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(nesting),
-        cmocka_unit_test(deep_expression_in_deep_blocks),
-        cmocka_unit_test(growth),
+        cmocka_unit_test(nesting),         cmocka_unit_test(deep_expression_in_deep_blocks),
+        cmocka_unit_test(growth),          cmocka_unit_test(the_log_is_bounded),
         cmocka_unit_test(damaged_shaders),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

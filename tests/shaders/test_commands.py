@@ -187,6 +187,10 @@ class Commands(unittest.TestCase):
             result = self.call(status, "run", self.write("b.shader_test", SCRIPT + line))
             self.assertRegex(result.stderr, f"^b.shader_test:{LAST_LINE}[:0-9]* error: .*{cause}")
 
+    def test_an_endless_shader_fails(self) -> None:
+        self.write("b.frag", "void main() { while (gl_FragColor.x < 1.0) gl_FragColor.y++; }")
+        self.assertIn("loops do not end", self.call(1, "run", "--size", "1x1", "b.frag").stderr)
+
     def test_a_lone_fragment_shader_covers_the_image(self) -> None:
         self.call(0, "run", "--png", "a.png", "--size", "4x2", "-c", "texture rgbw 0 (2, 2)",
                   "a.frag")

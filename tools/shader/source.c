@@ -129,7 +129,7 @@ static enum tool_status read_file(struct source *source)
         if (text.data[i] != '\r' || text.data[i + 1] != '\n')
             text.data[source->length++] = text.data[i] == '\r' ? '\n' : text.data[i];
     }
-    if (!source->length || text.data[source->length - 1] != '\n')
+    if (source->length && text.data[source->length - 1] != '\n')
         text.data[source->length++] = '\n';
     text.data[source->length] = '\0';
     return TOOL_SUCCESS;
