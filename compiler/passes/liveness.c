@@ -10,8 +10,8 @@
 struct marker {
     struct util_arena *arena;
     uint8_t *live;
-    /* Of a result, its construct. Of a construct, its first jump; of a jump, the next one. Of a
-     * store to a variable, the next one. */
+    /* Of a parameter or result, its construct. Of a construct, its first jump; of a jump, the next
+     * one. Of a store to a variable, the next one. */
     struct ir_instr **links;
     struct ir_instr **stores; /* the first to each variable */
     pass_instr_list work;
@@ -67,7 +67,7 @@ static bool can_end(const struct marker *marker, const struct ir_instr *loop)
 
 static void find_roots(struct marker *marker, const struct ir_block *block, struct ir_instr *loop)
 {
-    struct ir_instr *construct = NULL;
+    struct ir_instr *construct = block->parent;
     ir_for_each_instr (instr, block) {
         switch (instr->op) {
         case IR_OP_IF:
@@ -81,6 +81,7 @@ static void find_roots(struct marker *marker, const struct ir_block *block, stru
             if (marker->effects && !can_end(marker, instr))
                 mark(marker, instr, 0);
             break;
+        case IR_OP_PARAMETER:
         case IR_OP_RESULT:
             marker->links[instr->index] = construct;
             break;
@@ -109,7 +110,7 @@ static void find_roots(struct marker *marker, const struct ir_block *block, stru
 static void mark_merge(struct marker *marker, const struct ir_instr *merge, unsigned components)
 {
     bool is_parameter = merge->op == IR_OP_PARAMETER;
-    struct ir_instr *construct = is_parameter ? merge->block->parent : marker->links[merge->index];
+    struct ir_instr *construct = marker->links[merge->index];
     mark(marker, construct, 0);
     if (is_parameter)
         mark_source(marker, &construct->sources[merge->position], components);

@@ -128,7 +128,7 @@ static void run_case(void *data)
 /* Ends `text` at the separator, and returns what follows that, or NULL. */
 static char *split(char *text, const char *separator)
 {
-    char *found = strstr(text, separator);
+    char *found = text ? strstr(text, separator) : NULL;
     if (!found)
         return NULL;
     *found = '\0';

@@ -236,10 +236,12 @@ static struct ir_ref operation(struct generator *generator, struct ir_type type,
     enum ir_op op = choose_op(generator, type);
     const struct ir_op_info *info = &ir_op_infos[op];
     unsigned width = info->properties & IR_REDUCES ? 1 + below(generator, 4) : type.count;
-    struct ir_ref sources[3] = {0};
-    for (unsigned i = 0; i < info->source_count; i++) {
+    enum ir_base first_base = info->sources[0] == IR_ANY ? type.base : info->sources[0];
+    struct ir_ref first = expression(generator, IR_TYPE(first_base, width), depth - 1);
+    struct ir_ref sources[3] = {first, first, first};
+    for (unsigned i = 1; i < info->source_count; i++) {
         enum ir_base base = info->sources[i] == IR_ANY ? type.base : info->sources[i];
-        unsigned less = i == 0 || below(generator, 2) ? 1 : depth;
+        unsigned less = below(generator, 2) ? 1 : depth;
         sources[i] = i == 1 && !below(generator, 3)
                          ? constant(generator, IR_TYPE(base, width))
                          : expression(generator, IR_TYPE(base, width), depth - less);
@@ -416,7 +418,7 @@ static void declare(struct generator *generator)
 {
     struct ir_builder *builder = &generator->builder;
     struct ir_shader *shader = builder->shader;
-    for (uint8_t i = 0; i < RANDOM_PORTS; i++) {
+    for (unsigned i = 0; i < RANDOM_PORTS; i++) {
         bool is_position = i == 0 && shader->stage == COMPILER_VERTEX;
         bool is_flat = i == RANDOM_PORTS - 1 && shader->stage == COMPILER_FRAGMENT;
         struct ir_port input = {.index = i};
