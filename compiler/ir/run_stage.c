@@ -97,7 +97,7 @@ static void access_buffer(const struct stage *stage, const struct ir_instr *inst
 
     unsigned count = instr->op == IR_OP_BUFFER_STORE ? instr->sources[1].count : instr->type.count;
     uint64_t offset = source(stage, instr, 0, 0, lane).u;
-    for (unsigned i = 0; i < count && offset + 4 <= buffer.size; i++, offset += 4) {
+    for (unsigned i = 0; buffer.data && i < count && offset + 4 <= buffer.size; i++, offset += 4) {
         char *place = (char *)buffer.data + offset;
         memcpy(&result[i], place, 4);
         if (instr->op == IR_OP_BUFFER_LOAD)

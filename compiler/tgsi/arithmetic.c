@@ -254,8 +254,6 @@ void tgsi_translate_arithmetic(struct tgsi_translator *translator)
 
     if (info->op == IR_OP_COUNT) {
         result = compose(builder, instruction->opcode, sources);
-    } else if (info->op == IR_OP_MOV) {
-        result = sources[0];
     } else if (ir_op_infos[info->op].properties & IR_ALU) {
         result = ir_alu(builder, info->op, sources);
     } else {

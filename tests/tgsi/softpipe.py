@@ -87,9 +87,10 @@ def compile_all(folder: Path, drmshader: str) -> int:
         for first in range(0, len(files), BATCH):
             command = [drmshader, 'compile', '--target', target, '--json',
                        *files[first:first + BATCH]]
-            done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+            done = subprocess.run(command, capture_output=True, text=True)
             if done.returncode not in (0, 1):
                 print(f'{target}: status {done.returncode} in the batch from {files[first]}')
+                print(done.stderr, end='')
             for result in map(json.loads, done.stdout.splitlines()):
                 if result.get('bytes'):
                     compiled += 1
