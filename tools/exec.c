@@ -14,30 +14,13 @@ static const char usage[] =
     "\n"
     "Runs an EGL program on drmshader, and returns its exit status.\n"
     "\n"
-    "  --device D       auto (the default) or cpu\n"
+    "  --device D       auto (the default), cpu or virtual:MODEL\n"
     "  --driver system  leave the choice of EGL driver alone\n";
-
-/* Looks beside this command, as in a build folder, then where an installation puts the file. */
-static bool find_vendor_file(char path[PATH_MAX])
-{
-    static const char *const folders[] = {".", DRMSHADER_VENDOR_FOLDER};
-    char command[PATH_MAX], candidate[2 * PATH_MAX];
-    if (!realpath("/proc/self/exe", command))
-        return false;
-    *strrchr(command, '/') = '\0';
-    for (size_t i = 0; i < UTIL_COUNT(folders); i++) {
-        snprintf(candidate, sizeof(candidate), "%s/%s/%s", command, folders[i],
-                 DRMSHADER_VENDOR_FILE);
-        if (realpath(candidate, path))
-            return true;
-    }
-    return false;
-}
 
 static int select_driver(void)
 {
     char path[PATH_MAX];
-    if (!find_vendor_file(path))
+    if (!tool_find_file(path, ".", DRMSHADER_VENDOR_FOLDER, DRMSHADER_VENDOR_FILE))
         return tool_refuse("%s is neither beside this command nor in %s from there",
                            DRMSHADER_VENDOR_FILE, DRMSHADER_VENDOR_FOLDER);
     if (strchr(path, ':'))
@@ -85,7 +68,11 @@ int tool_exec(int argc, char **argv)
     if (optind == argc)
         return tool_refuse("exec needs a program to run");
 
-    int status = ours || device ? select_device(device) : TOOL_SUCCESS;
+    const char *given = device;
+    int status = tool_enter_virtual(&device, argc, argv);
+    /* Another driver's use of a virtual GPU does not depend on whether ours supports it. */
+    if (status == TOOL_SUCCESS && (ours || (device && device == given)))
+        status = select_device(device);
     if (status == TOOL_SUCCESS && ours)
         status = select_driver();
     if (status != TOOL_SUCCESS)

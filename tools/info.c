@@ -142,6 +142,8 @@ int tool_info(int argc, char **argv)
     if (optind < argc)
         return tool_refuse("info takes no argument such as '%s'", argv[optind]);
 
+    if (tool_enter_virtual(&name, argc, argv) != TOOL_SUCCESS)
+        return TOOL_USAGE;
     struct util_error error;
     struct device *device = egl_device_create(name, &error);
     if (!device)

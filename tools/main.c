@@ -12,6 +12,7 @@ static const struct {
     {"exec", tool_exec, "run an EGL program on drmshader"},
     {"run", tool_run, "run shader tests, or draw a fragment shader"},
     {"compile", tool_compile, "compile shaders, and show the result"},
+    {"decode", tool_decode, "print a capture of a virtual GPU's jobs"},
     {"info", tool_info, "describe the device, its extensions and its configs"},
 };
 

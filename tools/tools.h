@@ -13,9 +13,19 @@ enum tool_status {
 };
 
 int tool_compile(int argc, char **argv);
+int tool_decode(int argc, char **argv);
 int tool_exec(int argc, char **argv);
 int tool_info(int argc, char **argv);
 int tool_run(int argc, char **argv);
+
+/*
+ * If the device, or else DRMSHADER_DEVICE, is virtual:MODEL, starts this subcommand again under a
+ * virtual GPU, and does not return. That second time, the device becomes the render node's path.
+ */
+int tool_enter_virtual(const char **device, int argc, char **argv);
+
+/* Looks in a folder of the build, then of an installation; both are relative to this command. */
+bool tool_find_file(char *path, const char *built, const char *installed, const char *name);
 
 /* Prints "drmshader: " and a line to standard error. Returns TOOL_USAGE. */
 int tool_refuse(const char *format, ...) UTIL_PRINTF(1, 2);

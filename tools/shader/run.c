@@ -14,7 +14,7 @@ static const char usage[] =
     "\n"
     "Runs each .shader_test file, or draws a .frag or .tgsi fragment shader over the whole image.\n"
     "\n"
-    "  --device D       auto or cpu; the default is DRMSHADER_DEVICE, or else auto\n"
+    "  --device D       auto, cpu or virtual:MODEL; the default is DRMSHADER_DEVICE, or auto\n"
     "  --png FILE       save the image of one FILE\n"
     "  --size WxH       of the image, unless a test gives its own; the default is 250x250\n"
     "  -O0, -O1, -O2    how much to optimise; the default is -O2\n"
@@ -154,6 +154,8 @@ int tool_run(int argc, char **argv)
     struct request request = {
         .settings = {.level = 2, .width = PIGLIT_SIZE, .height = PIGLIT_SIZE}};
     enum tool_status status = read_arguments(&request, argc, argv);
+    if (status == TOOL_SUCCESS && !request.help)
+        status = tool_enter_virtual(&request.device, argc, argv);
     if (status == TOOL_SUCCESS && !request.help)
         status = run_files(&request, argv + optind, argc - optind);
     util_text_finish(&request.commands);

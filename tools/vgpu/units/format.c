@@ -1,0 +1,145 @@
+#include "tools/vgpu/units/format.h"
+
+#include <math.h>
+
+static bool is_four_unorm_bytes(const struct vgpu_format *format)
+{
+    return format->number == VGPU_UNORM && !format->srgb && !memcmp(format->bits, "\b\b\b\b", 4) &&
+           (format->channel[0] | format->channel[1] | format->channel[2] | format->channel[3]) < 4;
+}
+
+static float from_srgb(float value)
+{
+    return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
+}
+
+static float to_srgb(float value)
+{
+    return value <= 0.0031308f ? value * 12.92f : 1.055f * powf(value, 1 / 2.4f) - 0.055f;
+}
+
+static uint32_t ones(unsigned bits)
+{
+    return (uint32_t)((UINT64_C(1) << bits) - 1);
+}
+
+static union vgpu_value unpack_field(enum vgpu_number number, unsigned bits, uint32_t field)
+{
+    int32_t extended = (int32_t)(field << (32 - bits)) >> (32 - bits);
+    switch (number) {
+    case VGPU_UNORM:
+        return (union vgpu_value){.f = (float)((double)field / ones(bits))};
+    case VGPU_SNORM:
+        return (union vgpu_value){.f = fmaxf((float)((double)extended / ones(bits - 1)), -1)};
+    case VGPU_SINT:
+        return (union vgpu_value){.i = extended};
+    case VGPU_USCALED:
+        return (union vgpu_value){.f = (float)field};
+    case VGPU_SSCALED:
+        return (union vgpu_value){.f = (float)extended};
+    case VGPU_FIXED:
+        return (union vgpu_value){.f = (float)extended / 65536};
+    case VGPU_FLOAT:
+        if (bits < 32)
+            return (union vgpu_value){.f =
+                                          vgpu_from_half(bits < 16 ? field << (15 - bits) : field)};
+        break;
+    default:
+        break;
+    }
+    return (union vgpu_value){.u = field};
+}
+
+static uint32_t pack_field(enum vgpu_number number, unsigned bits, union vgpu_value value)
+{
+    int64_t largest = ones(bits - 1);
+    switch (number) {
+    case VGPU_UNORM:
+        return (uint32_t)llrint(UTIL_CLAMP((double)value.f, 0, 1) * ones(bits));
+    case VGPU_SNORM:
+        return (uint32_t)llrint((isnan(value.f) ? 0 : UTIL_CLAMP((double)value.f, -1, 1)) *
+                                (double)largest);
+    case VGPU_UINT:
+        return UTIL_MIN(value.u, ones(bits));
+    case VGPU_SINT:
+        return (uint32_t)UTIL_CLAMP(value.i, -largest - 1, largest);
+    default:
+        if (bits == 32)
+            return value.u;
+        return bits == 16 ? vgpu_to_half(value.f)
+                          : (vgpu_to_half(value.f < 0 ? 0 : value.f) & 0x7fff) >> (15 - bits);
+    }
+}
+
+void vgpu_unpack(const struct vgpu_format *format, const void *pixel, union vgpu_value value[4])
+{
+    if (is_four_unorm_bytes(format)) {
+        for (unsigned i = 0; i < 4; i++)
+            value[format->channel[i]].f = (float)((const uint8_t *)pixel)[i] / 255;
+        return;
+    }
+    unsigned __int128 fields = 0;
+    memcpy(&fields, pixel, vgpu_format_bytes(format));
+    value[0].u = value[1].u = value[2].u = 0;
+    value[3] = vgpu_format_is_integer(format) ? (union vgpu_value){.u = 1} : (union vgpu_value){1};
+    if (format->number == VGPU_SHARED_EXPONENT) {
+        for (unsigned i = 0; i < 3; i++)
+            value[i].f = ldexpf((float)((uint32_t)fields >> 9 * i & 511), (int)(fields >> 27) - 24);
+        return;
+    }
+    for (unsigned i = 0; i < 4 && format->bits[i]; fields >>= format->bits[i++]) {
+        unsigned channel = format->channel[i], bits = format->bits[i];
+        if (channel == VGPU_PADDING)
+            continue;
+        value[channel] = unpack_field(format->number, bits, (uint32_t)fields & ones(bits));
+        if (format->srgb && channel < 3)
+            value[channel].f = from_srgb(value[channel].f);
+    }
+}
+
+void vgpu_pack(const struct vgpu_format *format, void *pixel, const union vgpu_value value[4],
+               unsigned mask)
+{
+    if (is_four_unorm_bytes(format)) {
+        for (unsigned i = 0; i < 4; i++)
+            if (mask >> format->channel[i] & 1)
+                ((uint8_t *)pixel)[i] =
+                    (uint8_t)(UTIL_CLAMP(value[format->channel[i]].f, 0.0f, 1.0f) * 255 + 0.5f);
+        return;
+    }
+    unsigned __int128 fields = 0;
+    memcpy(&fields, pixel, vgpu_format_bytes(format));
+    for (unsigned i = 0, shift = 0; i < 4 && format->bits[i]; shift += format->bits[i++]) {
+        unsigned channel = format->channel[i], bits = format->bits[i];
+        if (channel == VGPU_PADDING || !(mask >> channel & 1))
+            continue;
+        union vgpu_value number = value[channel];
+        if (format->srgb && channel < 3)
+            number.f = to_srgb(number.f);
+        fields &= ~((unsigned __int128)ones(bits) << shift);
+        fields |= (unsigned __int128)(pack_field(format->number, bits, number) & ones(bits))
+                  << shift;
+    }
+    memcpy(pixel, &fields, vgpu_format_bytes(format));
+}
+
+/* OES_compressed_ETC1_RGB8_texture. */
+void vgpu_unpack_etc1(const uint8_t block[8], unsigned x, unsigned y, union vgpu_value value[4])
+{
+    static const uint8_t steps[8][2] = {{2, 8},   {5, 17},  {9, 29},   {13, 42},
+                                        {18, 60}, {24, 80}, {33, 106}, {47, 183}};
+    bool differential = block[3] & 2, second = (block[3] & 1 ? y : x) >= 2;
+    unsigned texel = 4 * x + y;
+    int step = steps[block[3] >> (second ? 2 : 5) & 7][block[7 - texel / 8] >> texel % 8 & 1];
+    if (block[5 - texel / 8] >> texel % 8 & 1)
+        step = -step;
+    for (unsigned i = 0; i < 3; i++) {
+        int base = (block[i] >> (second ? 0 : 4) & 15) * 17;
+        if (differential) {
+            base = ((block[i] >> 3) + (second ? ((block[i] & 7) ^ 4) - 4 : 0)) & 31;
+            base = base << 3 | base >> 2;
+        }
+        value[i].f = (float)UTIL_CLAMP(base + step, 0, 255) / 255;
+    }
+    value[3].f = 1;
+}

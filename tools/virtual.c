@@ -1,0 +1,74 @@
+/* Starts the virtual GPU's program, for `--device virtual:MODEL` and for `drmshader decode`. */
+#include "tools/tools.h"
+#include "tools/vgpu/protocol.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "virtual:"
+
+static const char decode_usage[] =
+    "usage: drmshader decode FILE\n"
+    "\n"
+    "Prints a capture of a virtual GPU's jobs, with register names and disassembly. To make one:\n"
+    "\n"
+    "  DRMSHADER_VGPU=capture=FILE drmshader exec --device virtual:MODEL -- PROGRAM\n";
+
+static int start_simulator(char **argv)
+{
+    char path[PATH_MAX];
+    if (!tool_find_file(path, "tools/vgpu", DRMSHADER_VGPU_FOLDER, argv[0]))
+        return tool_refuse("this build has no virtual GPU: %s is missing", argv[0]);
+    execv(path, argv);
+    return tool_refuse("cannot run %s: %s", path, strerror(errno));
+}
+
+bool tool_find_file(char *path, const char *built, const char *installed, const char *name)
+{
+    char command[PATH_MAX], candidate[2 * PATH_MAX];
+    if (!realpath("/proc/self/exe", command))
+        return false;
+    *strrchr(command, '/') = '\0';
+    for (int i = 0; i < 2; i++) {
+        snprintf(candidate, sizeof(candidate), "%s/%s/%s", command, i ? installed : built, name);
+        if (realpath(candidate, path))
+            return true;
+    }
+    return false;
+}
+
+int tool_enter_virtual(const char **device, int argc, char **argv)
+{
+    const char *name = *device ? *device : getenv("DRMSHADER_DEVICE");
+    if (!name || strncmp(name, PREFIX, strlen(PREFIX)) != 0)
+        return TOOL_SUCCESS;
+    /* This is the second start, or a program under an outer `exec`, whose GPU it then shares. */
+    const char *model = name + strlen(PREFIX), *running = getenv(VGPU_MODEL_VARIABLE);
+    if (running && !strcmp(running, model)) {
+        *device = VGPU_NODE_PATH;
+        return TOOL_SUCCESS;
+    }
+    char command[PATH_MAX];
+    char *front[] = {"drmshader-vgpu", "run", (char *)model, realpath("/proc/self/exe", command)};
+    char **arguments = front[3] ? calloc(UTIL_COUNT(front) + argc + 1, sizeof(*arguments)) : NULL;
+    if (!arguments)
+        return tool_refuse("cannot start the virtual GPU: %s", strerror(errno));
+    memcpy(arguments, front, sizeof(front));
+    memcpy(arguments + UTIL_COUNT(front), argv, argc * sizeof(*argv));
+    int status = start_simulator(arguments);
+    free(arguments);
+    return status;
+}
+
+int tool_decode(int argc, char **argv)
+{
+    bool help = argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"));
+    if (argc != 2 || help) {
+        fputs(decode_usage, help ? stdout : stderr);
+        return help ? TOOL_SUCCESS : TOOL_USAGE;
+    }
+    return start_simulator((char *[]){"drmshader-vgpu", "decode", argv[1], NULL});
+}
