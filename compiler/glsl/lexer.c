@@ -203,6 +203,8 @@ bool glsl_number_is_float(const struct glsl_token *token)
 uint32_t glsl_integer_value(struct glsl_log *log, const struct glsl_token *token)
 {
     const char *text = token->name->text;
+    if (token->name->has_integer)
+        return token->name->integer_value;
     char *end;
     unsigned long long value = strtoull(text, &end,
                                         is_hexadecimal(text) ? 16
@@ -212,14 +214,16 @@ uint32_t glsl_integer_value(struct glsl_log *log, const struct glsl_token *token
         glsl_error(log, token->at, "`%s` is not a valid integer", text);
     if (value > UINT32_MAX)
         glsl_error(log, token->at, "`%s` does not fit in 32 bits", text);
+    token->name->has_integer = true;
+    token->name->integer_value = (uint32_t)value;
     return (uint32_t)value;
 }
 
 float glsl_float_value(struct glsl_log *log, const struct glsl_token *token)
 {
     const char *text = token->name->text;
-    if (token->name->has_value)
-        return token->name->value;
+    if (token->name->has_float)
+        return token->name->float_value;
     locale_t locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!locale)
         util_fail(UTIL_OUT_OF_MEMORY, "out of memory");
@@ -230,7 +234,7 @@ float glsl_float_value(struct glsl_log *log, const struct glsl_token *token)
         glsl_error(log, token->at, "`%s`: GLSL ES 1.00 has no suffix for floats", text);
     if (*end)
         glsl_error(log, token->at, "`%s` is not a valid number", text);
-    token->name->has_value = true;
-    token->name->value = value;
+    token->name->has_float = true;
+    token->name->float_value = value;
     return value;
 }

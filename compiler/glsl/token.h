@@ -97,8 +97,10 @@ enum glsl_token_kind {
 struct glsl_name {
     const char *text;
     const char *kept; /* the one copy that outlives parsing, or NULL */
-    bool has_value;
-    float value;                        /* of a float that has been read */
+    /* The value of a number, once it has been read as one or the other. */
+    bool has_float, has_integer;
+    float float_value;
+    uint32_t integer_value;
     uint8_t keyword;                    /* enum glsl_token_kind; TOKEN_END if it is none */
     bool suspect;                       /* it stood in a statement that had an error */
     const struct glsl_type *type;       /* for TOKEN_TYPE */

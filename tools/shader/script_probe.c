@@ -18,6 +18,9 @@ struct probe {
 static char *read_pixels(struct script *script, struct device_resource *resource,
                          struct device_rect rect, enum util_format format)
 {
+    /* A read does not say whether the drawing before it was lost. */
+    if (!script_check(script, device_flush(script->queue, NULL)))
+        return NULL;
     size_t stride = (size_t)rect.width * util_format_info(format)->bytes;
     char *data = malloc(stride * (size_t)rect.height);
     struct util_pixels pixels = {data, (ptrdiff_t)stride, format};
