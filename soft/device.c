@@ -41,6 +41,10 @@ static void make_key(const struct device_program *program, enum compiler_stage s
         .depth_format = state->depth_format,
         .depth_stencil = state->depth_stencil,
     };
+    /* Iterations wait for each other, and the processor cannot look past a loop's end for other
+     * work. Two vectors at once give it some. */
+    if (stage == COMPILER_FRAGMENT && program->interface.fragment_loops)
+        key->lanes = UTIL_MIN(2 * key->lanes, 16);
     memcpy(key->samplers, state->samplers, sizeof(key->samplers));
     memcpy(key->attributes, state->attributes, sizeof(key->attributes));
     memcpy(key->targets, state->targets, sizeof(key->targets));

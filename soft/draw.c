@@ -125,6 +125,7 @@ static bool hold_pipeline(struct soft_queue *queue, struct device_pipeline *pipe
     const struct compiler_kernel_key *key =
         (const void *)pipeline->variants[COMPILER_FRAGMENT]->key;
     shading->pipeline = pipeline;
+    shading->lanes = key->lanes;
     shading->reads = shading->writes = 0;
     shading->opaque =
         !key->depth_format && key->samples == 1 && !pipeline->program->interface.drops_fragments;

@@ -107,10 +107,12 @@ enum device_result soft_bin(struct soft_queue *queue)
 static void link_runs(const struct soft_queue *queue, struct soft_run **bins)
 {
     for (uint32_t i = queue->chunk_count; i-- > 0;) {
-        for (struct soft_run *run = queue->chunks[i].runs, *next; run; run = next) {
-            next = run->next;
-            run->next = bins[run->tile];
-            bins[run->tile] = run;
+        const struct soft_chunk *chunk = &queue->chunks[i];
+        __builtin_prefetch(queue->chunks[i < 8 ? 0 : i - 8].links);
+        for (uint32_t j = 0; j < chunk->link_count; j++) {
+            struct soft_link link = chunk->links[j];
+            link.run->next = bins[link.tile];
+            bins[link.tile] = link.run;
         }
     }
 }

@@ -38,12 +38,13 @@ struct soft_run *soft_open_run(struct soft_geometry *geometry, uint32_t tile)
         geometry->out_of_memory = true;
         return NULL;
     }
-    *run = (struct soft_run){.next = geometry->chunk->runs,
+    *run = (struct soft_run){.next = geometry->runs,
                              .shading = geometry->shading,
                              .clear = geometry->chunk->clear,
                              .tile = tile,
                              .capacity = (uint16_t)capacity};
-    geometry->chunk->runs = geometry->open_runs[tile] = run;
+    geometry->runs = geometry->open_runs[tile] = run;
+    geometry->run_count++;
     return run;
 }
 
@@ -201,14 +202,13 @@ static void bin_clear(struct soft_geometry *geometry)
 }
 
 enum device_result soft_bin_chunk(const struct soft_queue *queue, struct soft_thread *thread,
-                                  struct soft_chunk *shared)
+                                  struct soft_chunk *chunk)
 {
     const struct soft_pass *pass = &queue->pass;
-    struct soft_chunk chunk = *shared; /* whose cache line has other threads' chunks in it */
     struct soft_geometry geometry = {
         .routines = queue->device->routines,
         .memory = &thread->memory,
-        .chunk = &chunk,
+        .chunk = chunk,
         .open_runs = soft_scratch_reserve(&thread->open_runs,
                                           (size_t)pass->columns * pass->rows * sizeof(void *)),
         .columns = pass->columns,
@@ -217,12 +217,19 @@ enum device_result soft_bin_chunk(const struct soft_queue *queue, struct soft_th
     if (!geometry.open_runs)
         return DEVICE_OUT_OF_MEMORY;
     enum device_result result = DEVICE_OK;
-    if (chunk.clear)
+    if (chunk->clear)
         bin_clear(&geometry);
     else
         result = bin_draw(&geometry, thread);
-    for (const struct soft_run *run = chunk.runs; run; run = run->next)
+
+    struct soft_link *links = soft_allocate(&thread->memory, geometry.run_count * sizeof(*links));
+    uint32_t count = 0;
+    for (struct soft_run *run = geometry.runs; run; run = run->next) {
         geometry.open_runs[run->tile] = NULL;
-    shared->runs = chunk.runs;
-    return geometry.out_of_memory ? DEVICE_OUT_OF_MEMORY : result;
+        if (links)
+            links[count++] = (struct soft_link){run, run->tile};
+    }
+    chunk->links = links;
+    chunk->link_count = count;
+    return geometry.out_of_memory || !links ? DEVICE_OUT_OF_MEMORY : result;
 }

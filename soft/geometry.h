@@ -31,7 +31,9 @@ struct soft_geometry {
     const struct soft_dynamic *dynamic;
     const struct soft_shading *shading;
     struct soft_memory *memory;
-    struct soft_chunk *chunk;
+    const struct soft_chunk *chunk;
+    struct soft_run *runs; /* the last one first */
+    uint32_t run_count;
     struct soft_run **open_runs; /* by tile; all NULL between chunks */
     uint32_t columns;
     bool multisample, linear_varyings, out_of_memory;
@@ -123,9 +125,9 @@ static inline void soft_bin_primitive(struct soft_geometry *geometry,
 }
 
 /* Completes a primitive whose bounds and planes are set, and bins it. */
-static inline void soft_add_primitive(struct soft_geometry *geometry,
-                                      struct kernel_primitive *primitive,
-                                      struct soft_corners corners)
+static inline __attribute__((always_inline)) void
+soft_add_primitive(struct soft_geometry *geometry, struct kernel_primitive *primitive,
+                   struct soft_corners corners)
 {
     const struct soft_vertex *vertices[] = {soft_vertex(geometry, corners.slots[0]),
                                             soft_vertex(geometry, corners.slots[1]),

@@ -36,6 +36,7 @@ struct soft_shading {
     struct kernel_draw kernel; /* without attributes */
     const struct soft_dynamic *dynamic;
     struct device_pipeline *pipeline;
+    uint8_t lanes;
     uint8_t reads, writes; /* attachments */
     bool opaque;           /* it replaces every pixel that it covers */
 };
@@ -73,7 +74,13 @@ struct soft_chunk {
     const struct soft_draw *draw;
     const struct soft_clear *clear;
     uint32_t first, count, instance; /* primitives */
-    struct soft_run *runs;           /* the last one first */
+    /* Its runs, the last one first. They are in an array so that one thread can link those of all
+     * chunks without waiting to read each. */
+    uint32_t link_count;
+    struct soft_link {
+        struct soft_run *run;
+        uint32_t tile;
+    } * links;
 };
 
 struct soft_attachment {

@@ -75,7 +75,7 @@ static bool begin(struct tile *tile, const struct soft_queue *queue, struct soft
         memory += soft_planes_bytes(&pass->attachments[i]) + SKEW;
     }
     tile->raster = (struct soft_raster){.rect = rect,
-                                        .lanes = queue->device->lanes,
+
                                         .samples = pass->samples,
                                         .blocks = memory,
                                         .end = memory,
@@ -104,6 +104,7 @@ enum device_result soft_render_tile(const struct soft_queue *queue, struct soft_
                 soft_planes_clear(&tile.planes[i], &run->clear->fills[i], &run->clear->bounds);
             continue;
         }
+        tile.raster.lanes = run->shading->lanes;
         tile.raster.sample_mask = run->shading->dynamic->sample_mask;
         tile.raster.primitive_bytes =
             soft_primitive_bytes(run->shading->pipeline->program->interface.varying_count);

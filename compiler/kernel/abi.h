@@ -28,7 +28,7 @@ struct kernel_interface {
     /* The uniform buffers stand one after another. The last entry is the size of all. */
     uint32_t uniform_offsets[COMPILER_MAX_UNIFORM_BUFFERS + 1];
     bool drops_fragments; /* it discards, or writes the sample mask */
-    bool linear_varyings;
+    bool linear_varyings, fragment_loops;
     uint8_t targets_written;
 };
 

@@ -80,8 +80,10 @@ void compiler_kernel_interface(const struct compiler_program *program,
     if (!fragment)
         return;
     interface->drops_fragments = kernel_has_output(fragment, IR_SEMANTIC_SAMPLE_MASK, 0);
-    ir_walk (instr, ir_main(fragment))
+    ir_walk (instr, ir_main(fragment)) {
         interface->drops_fragments |= instr->op == IR_OP_DISCARD;
+        interface->fragment_loops |= instr->op == IR_OP_LOOP;
+    }
     for (unsigned i = 0; i < fragment->input_count; i++)
         interface->linear_varyings |= fragment->inputs[i].interpolation == IR_INTERPOLATE_LINEAR;
     for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++) {

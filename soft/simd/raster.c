@@ -39,6 +39,11 @@ SOFT_INLINE int4 block_step(int32_t x, int32_t y)
     return (int4){place, 0, x * KERNEL_PIXEL, y * KERNEL_PIXEL};
 }
 
+SOFT_INLINE int4 column_step(uint32_t blocks)
+{
+    return block_step(4, 0) * (int32_t)blocks;
+}
+
 /* Each vector is written whether or not it is wanted, to save a branch that cannot be predicted. */
 SOFT_INLINE char *append(char *end, int4 block, const uint32_t *masks, unsigned lanes,
                          unsigned samples)
@@ -228,13 +233,14 @@ SOFT_INLINE char *scan_large(struct soft_raster *raster, char *end, const struct
         inside_all_rows &= inside;
         inside = (rows & 15) == 15 ? inside & ~cut : 0;
 
-        util_for_each_bit (column, touched) {
-            int4 block = row_block + (int4){(int32_t)(column * 64 << KERNEL_PLACE_SHIFT), 0,
-                                            (int32_t)column * 4 * KERNEL_PIXEL, 0};
-            if (inside >> column & 1) {
+        /* The shape is convex, so these are next to each other. */
+        if (inside) {
+            int4 block = row_block + column_step((uint32_t)__builtin_ctz(inside));
+            for (uint32_t left = inside; left; left &= left - 1, block += block_step(4, 0))
                 end = append(end, block, full, lanes, samples);
-                continue;
-            }
+        }
+        util_for_each_bit (column, touched & ~inside) {
+            int4 block = row_block + column_step(column);
             unsigned8 values[3];
             SOFT_UNROLL
             for (unsigned i = 0; i < 3; i++)
