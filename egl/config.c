@@ -271,5 +271,10 @@ EGLBoolean egl_api_ChooseConfig(EGLDisplay display, const EGLint *wishes, EGLCon
             return egl_attributes_refuse(&call, &list);
         wanted[i] = (EGLint)list.value;
     }
+    /* SDL 2 makes every window with a config for desktop GL, and gives up if there is none. It
+     * goes on to ES only when it has a window, and the desktop context is refused. */
+    EGLint *renderable = &wanted[index_of(EGL_RENDERABLE_TYPE)];
+    if (*renderable == EGL_OPENGL_BIT && egl_bound_api() == EGL_OPENGL_API)
+        *renderable = EGL_OPENGL_ES2_BIT;
     return list_configs(&call, wanted, configs, room, count);
 }

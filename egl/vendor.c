@@ -92,9 +92,11 @@ static void set_dispatch_index(const char *name, int index)
         stub_indices[function - functions] = index;
 }
 
+/* Desktop GL can be bound, as it can whenever Mesa is loaded beside us. eglCreateContext refuses
+ * it, and eglChooseConfig says why that is the place. */
 static EGLBoolean supports_api(EGLenum api)
 {
-    return api == EGL_OPENGL_ES_API;
+    return api == EGL_OPENGL_ES_API || api == EGL_OPENGL_API;
 }
 
 static const char *get_vendor_string(int name)

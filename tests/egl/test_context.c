@@ -69,7 +69,6 @@ TEST(every_config_draws)
 
 TEST(only_es_2_is_created)
 {
-    assert_refused(eglBindAPI(EGL_OPENGL_API), EGL_BAD_PARAMETER);
     assert_refused(eglCreateContext(display, config, NULL, NULL), EGL_BAD_MATCH);
     assert_refused(eglCreateContext(display, config, NULL, INTS(EGL_CONTEXT_MAJOR_VERSION, 3)),
                    EGL_BAD_MATCH);
@@ -79,6 +78,21 @@ TEST(only_es_2_is_created)
                    EGL_BAD_ATTRIBUTE);
     assert_refused(eglCreateContext(display, config, pbuffer, INTS(EGL_CONTEXT_MAJOR_VERSION, 2)),
                    EGL_BAD_CONTEXT);
+}
+
+/* As SDL 2 does. */
+TEST(desktop_gl_gets_a_config_and_no_context)
+{
+    const EGLint *wishes =
+        INTS(EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_SURFACE_TYPE, EGL_PBUFFER_BIT);
+    EGLint count = -1;
+    assert_true(eglChooseConfig(display, wishes, &config, 1, &count) && count == 0);
+    assert_true(eglBindAPI(EGL_OPENGL_API));
+    assert_true(eglChooseConfig(display, wishes, &config, 1, &count) && count == 1);
+    assert_int_equal(config_value(display, config, EGL_RENDERABLE_TYPE), EGL_OPENGL_ES2_BIT);
+    assert_refused(eglCreateContext(display, config, NULL, INTS(EGL_CONTEXT_MAJOR_VERSION, 2)),
+                   EGL_BAD_MATCH);
+    assert_true(eglBindAPI(EGL_OPENGL_ES_API));
 }
 
 TEST(a_robust_context_reports_its_strategy)
@@ -262,6 +276,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CASE(every_config_draws),
         CASE(only_es_2_is_created),
+        CASE(desktop_gl_gets_a_config_and_no_context),
         CASE(a_robust_context_reports_its_strategy),
         CASE(a_refused_switch_changes_nothing),
         CASE(pbuffer_sizes_are_checked),

@@ -14,7 +14,7 @@ COMMAND = BUILD / "drmshader"
 LIBRARY = BUILD / "egl/libEGL_drmshader.so.0"
 MESA = "/usr/share/glvnd/egl_vendor.d/50_mesa.json"
 
-# Prints the vendor of the surfaceless display, and the error of asking it for desktop OpenGL.
+# Prints the vendor of the surfaceless display, and whether any vendor takes X11.
 PROBE = [sys.executable, "-c", """
 from ctypes import *
 egl = CDLL("libEGL.so.1")
@@ -22,10 +22,7 @@ egl.eglGetPlatformDisplay.restype, egl.eglQueryString.restype = c_void_p, c_char
 display = c_void_p(egl.eglGetPlatformDisplay(0x31DD, None, None))
 assert egl.eglInitialize(display, None, None)
 print(egl.eglQueryString(display, 0x3053).decode())
-if egl.eglBindAPI(0x30A2):
-    egl.eglCreateContext(display, None, None, (c_int * 3)(0x3098, 2, 0x3038))
-    print(hex(egl.eglGetError()))
-    print("X11", bool(egl.eglGetPlatformDisplay(0x31D5, None, None)))
+print(bool(egl.eglGetPlatformDisplay(0x31D5, None, None)))
 """]
 
 
@@ -37,7 +34,7 @@ def run(*command: str | Path, **environment: str) -> "subprocess.CompletedProces
 class Exec(unittest.TestCase):
     def test_the_program_gets_our_driver_alone(self) -> None:
         result = run(COMMAND, "exec", "--", *PROBE, __EGL_VENDOR_LIBRARY_FILENAMES=MESA)
-        self.assertEqual((result.stdout, result.stderr), ("drmshader\n", ""))
+        self.assertEqual((result.stdout, result.stderr), ("drmshader\nFalse\n", ""))
 
     def test_the_status_and_arguments_are_the_programs(self) -> None:
         result = run(COMMAND, "exec", "--device", "cpu", "--", "sh", "-c",
@@ -88,16 +85,16 @@ class Library(unittest.TestCase):
         self.assertIn("libc.so", str(needed))
         self.assertNotRegex(str(needed), "LLVM|mesa|libEGL|libGL|gallium")
 
-    def test_before_mesa_it_refuses_desktop_gl_and_passes_on_x11(self) -> None:
+    def test_before_mesa_it_passes_on_x11(self) -> None:
         result = run(*PROBE, __EGL_VENDOR_LIBRARY_FILENAMES=f"{BUILD}/60_drmshader.json:{MESA}")
-        self.assertEqual(result.stdout, "drmshader\n0x3009\nX11 True\n", result.stderr)
+        self.assertEqual(result.stdout, "drmshader\nTrue\n", result.stderr)
 
     def test_an_installation_works_and_is_opt_in(self) -> None:
         with tempfile.TemporaryDirectory(suffix=' "odd" name') as folder:
             result = run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", folder)
             self.assertEqual(result.returncode, 0, result.stdout)
             command = next(Path(folder).rglob("bin/drmshader"))
-            self.assertEqual(run(command, "exec", "--", *PROBE).stdout, "drmshader\n")
+            self.assertRegex(run(command, "exec", "--", *PROBE).stdout, "^drmshader")
             vendors = next(Path(folder).rglob("egl_vendor.d"))
             (vendors / Path(MESA).name).symlink_to(MESA)
             result = run(*PROBE, __EGL_VENDOR_LIBRARY_DIRS=str(vendors), LIBGL_ALWAYS_SOFTWARE="1")

@@ -37,22 +37,24 @@ class Client:
     environment: dict[str, str] = field(default_factory=dict)
     guest: list[str] = field(default_factory=list)  # runs inside a client that is a compositor
     folder: str | None = None
+    needs_seat: bool = False
 
 
 # SDL's renderer and GTK never print GL_RENDERER, so the driver is asked for it.
 FROM_DRIVER = r"drmshader: eglCreateContext: GL_RENDERER is (.*)"
 
 CLIENTS = {
-    "sdl": Client([f"{SDL_TESTS}/testsprite2", "--renderer", "opengles2", "--info", "render",
+    # Without a seat, SDL 2.26 crashes before it loads any driver.
+    "sdl": Client([f"{SDL_TESTS}/testsprite2", "--info", "render",
                    "--iterations", "20", "--blend", "blend", "--vsync", "--noframe"],
                   [FROM_DRIVER, r"Current renderer:\s+(INFO: +)?Renderer opengles2"],
-                  {"SDL_VIDEODRIVER": "wayland"}, folder=SDL_TESTS),
+                  {"SDL_VIDEODRIVER": "wayland"}, folder=SDL_TESTS, needs_seat=True),
     "glfw": Client(GLFW_PROGRAM, [r"GL_RENDERER: (.*)"]),
     "qt": Client(["/usr/lib/qt5/bin/qmlscene", str(HERE / "scene.qml")],
                  [r"GL_RENDERER: +(.*)", r"threaded render loop"],
                  {"QT_QPA_PLATFORM": "wayland", "QSG_RENDER_LOOP": "threaded", "QSG_INFO": "1"}),
     "gtk": Client(["gtk4-demo"], [FROM_DRIVER],
-                  {"GDK_BACKEND": "wayland", "GDK_DEBUG": "gl-gles", "GSK_RENDERER": "gl",
+                  {"GDK_BACKEND": "wayland", "GSK_RENDERER": "gl",
                    "GTK_A11Y": "none", "GSETTINGS_BACKEND": "memory",
                    "DBUS_SESSION_BUS_ADDRESS": "disabled:"}),
     "mpv": Client(["mpv", "--no-config", "--vo=gpu", "--gpu-context=wayland", "--opengl-es=yes",
@@ -81,14 +83,16 @@ class Stillness:
 def photograph(client: Client, prefix: list[str], stem: Path) -> Image.Image:
     """Runs a client on drmshader, or with no prefix on Mesa, and keeps its picture and output."""
     with ExitStack() as stack:
-        weston = stack.enter_context(Weston("gl", 1024, 768))
+        weston = stack.enter_context(Weston("gl", seat=client.needs_seat))
         log = stack.enter_context(stem.with_suffix(".log").open("wb"))
         # A nested Weston finds the outer one's settings through XDG_CONFIG_HOME.
-        # Mesa is held to our version, so that a toolkit takes the same paths on both.
+        # Mesa is held to OpenGL ES 2.0, so that a toolkit takes the same paths on both.
         environment = weston.environment() | client.environment | {
             "HOME": str(weston.folder), "XDG_CONFIG_HOME": str(weston.folder),
             "DRMSHADER_DEBUG": "device,egl,gl",
             "MESA_GLES_VERSION_OVERRIDE": "2.0", "LIBGL_ALWAYS_SOFTWARE": "1"}
+        if not prefix:
+            environment |= {"SDL_RENDER_DRIVER": "opengles2", "GDK_DEBUG": "gl-gles"}
         environment.pop("__EGL_VENDOR_LIBRARY_FILENAMES", None)
 
         def start(command: list[str]) -> "subprocess.Popen[bytes]":

@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
@@ -69,37 +69,44 @@ def clean_environment() -> dict[str, str]:
 
 class Weston:
     """`renderer` is "pixman", "gl" (needed for screenshots) or "none". `prefix` goes before
-    Weston's command."""
+    Weston's command. Headless Weston has no input devices; for a `seat` it runs on an Xvfb."""
 
     def __init__(self, renderer: str = "pixman", width: int = 1024, height: int = 768,
-                 prefix: Sequence[str] = ()) -> None:
-        self.command = [*prefix, "weston", "--backend=headless-backend.so", f"--socket={SOCKET}",
-                        f"--width={width}", f"--height={height}", "--idle-time=0"]
-        self.command += {"pixman": ["--use-pixman"], "gl": ["--use-gl", "--debug"],
-                         "none": []}[renderer]
+                 prefix: Sequence[str] = (), seat: bool = False) -> None:
+        self.screen = f"{width}x{height}x24" if seat else None
+        self.command = [*prefix, "weston", f"--backend={'x11' if seat else 'headless'}-backend.so",
+                        f"--socket={SOCKET}", f"--width={width}", f"--height={height}",
+                        "--idle-time=0"]
+        self.command += {"pixman": ["--use-pixman"], "none": [],
+                         "gl": ["--debug"] if seat else ["--debug", "--use-gl"]}[renderer]
 
     def __enter__(self) -> "Weston":
         if not shutil.which("weston"):
             raise WestonError("Weston is not installed")
-        # Not under TMPDIR, which may be too long for a socket's address.
-        self.folder = Path(tempfile.mkdtemp(prefix="drmshader-weston-", dir="/tmp"))
-        (self.folder / "weston.ini").write_text(CONFIG)
-        environment = clean_environment() | {"XDG_RUNTIME_DIR": str(self.folder)}
-        environment.pop("__EGL_VENDOR_LIBRARY_FILENAMES", None)
-        with (self.folder / "weston.log").open("wb") as log:
-            self.running = running([*self.command, f"--config={self.folder / 'weston.ini'}"],
-                                   env=environment, stdout=log, stderr=log)
-            self.process = self.running.__enter__()
-        try:
+        with ExitStack() as stack:
+            # Not under TMPDIR, which may be too long for a socket's address.
+            self.folder = Path(tempfile.mkdtemp(prefix="drmshader-weston-", dir="/tmp"))
+            stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
+            (self.folder / "weston.ini").write_text(CONFIG)
+            environment = clean_environment() | {"XDG_RUNTIME_DIR": str(self.folder)}
+            environment.pop("__EGL_VENDOR_LIBRARY_FILENAMES", None)
+            log = stack.enter_context((self.folder / "weston.log").open("wb"))
+            if self.screen:
+                server = stack.enter_context(running(
+                    ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", self.screen],
+                    env=environment, stdout=subprocess.PIPE, stderr=log))
+                if not server.stdout or not (number := server.stdout.readline().strip()):
+                    raise WestonError(f"Xvfb did not start:\n{self.log()}")
+                environment["DISPLAY"] = ":" + number.decode()
+            self.process = stack.enter_context(running(
+                [*self.command, f"--config={self.folder / 'weston.ini'}"],
+                env=environment, stdout=log, stderr=log))
             self.wait_until_ready()
-        except BaseException:
-            self.__exit__()
-            raise
+            self.stack = stack.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.running.__exit__(None, None, None)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        self.stack.close()
 
     def answers(self) -> bool:
         """Sends wl_display.sync: the socket exists well before Weston serves it."""
