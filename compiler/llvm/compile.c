@@ -42,6 +42,8 @@ static void begin_function(struct llvm_emitter *emitter)
     add_attribute(emitter, UTIL_COUNT(parameters), "noalias", NULL);
     add_attribute(emitter, LLVMAttributeFunctionIndex, "nounwind", NULL);
     add_attribute(emitter, LLVMAttributeFunctionIndex, "no-jump-tables", "true");
+    /* Without a frame pointer LLVM does not align the stack, and spills straddle cache lines. */
+    add_attribute(emitter, LLVMAttributeFunctionIndex, "frame-pointer", "all");
     add_attribute(emitter, LLVMAttributeFunctionIndex, "probe-stack", "inline-asm");
     if (emitter->target->isa == COMPILER_ISA_AVX512)
         add_attribute(emitter, LLVMAttributeFunctionIndex, "prefer-vector-width", "512");
