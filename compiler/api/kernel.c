@@ -8,6 +8,7 @@
 #include "compiler/llvm/listing.h"
 #include "compiler/llvm/loader.h"
 #include "compiler/llvm/lower.h"
+#include "compiler/llvm/phases.h"
 #include "compiler/llvm_aos/fixed/fixed.h"
 #include "compiler/llvm_aos/layout.h"
 #include "compiler/llvm_soa/layout.h"
@@ -134,23 +135,41 @@ static void print_ir(const struct ir_shader *shader)
 }
 
 #ifdef LLVM_LIBRARY
+/* IR from a test is only lowered, so that the emitter sees what was written. */
+static void prepare(const struct creation *creation, struct ir_shader *shader, bool in_pixels)
+{
+    const struct compiler_options *options = &creation->params->options;
+    bool changed = PASS_RUN(shader, options, llvm_lower_math, &creation->target);
+    if (creation->source)
+        return;
+    if (!in_pixels)
+        changed |= PASS_RUN(shader, options, pass_scalarize);
+    if (changed) {
+        pass_clean_up(shader, options);
+        /* A rewrite may have put a lowered operation together again. */
+        PASS_RUN(shader, options, llvm_lower_math, &creation->target);
+    }
+    if (!in_pixels && (creation->params->key->stage == COMPILER_FRAGMENT || getenv("VERT")) && !getenv("NOPHASE"))
+        PASS_RUN(shader, options, llvm_split_phases);
+}
+
 /* Fills the entry, and what the caller asked for. */
 static bool compile(struct creation *creation, struct ir_shader *shader, struct util_error *error)
 {
     const struct compiler_kernel_params *params = creation->params;
     struct compiler_kernel_info *info = &creation->kernel->info;
-    if (PASS_RUN(shader, &params->options, llvm_lower_math, &creation->target) && !creation->source)
-        pass_clean_up(shader, &params->options);
+    /* Beside a packed colour, what is left in floats is faster in channels. */
+    bool in_pixels = params->key->layout == COMPILER_LAYOUT_AOS && !info->fixed_point;
+    prepare(creation, shader, in_pixels);
     print_ir(shader);
 
     struct cache_header header = {info->layout, info->fixed_point, 0};
     util_text_append(&creation->entry, (const char *)&header, sizeof(header));
     size_t listed = params->assembly ? params->assembly->length : 0;
-    /* Where the rule chose packed pixels, what is left in floats is faster in channels. */
     struct llvm_request request = {
         .kernel = shader,
         .target = &creation->target,
-        .layout = params->key->layout == COMPILER_LAYOUT_AOS ? &aos_layout : &soa_layout,
+        .layout = in_pixels ? &aos_layout : &soa_layout,
         .object = &creation->entry,
         .assembly = params->assembly,
     };

@@ -11,6 +11,7 @@
 
 struct analysis {
     struct llvm_facts *facts;
+    const struct ir_instr **stores; /* by variable: the only one, for those between phases */
     bool changed;
 };
 
@@ -25,6 +26,17 @@ unsigned llvm_divergence(const struct llvm_facts *facts, struct ir_ref ref)
     for (unsigned i = 0; i < ref.count; i++)
         mask |= (facts[ref.instr->index].divergent >> ref.swizzle[i] & 1u) << i;
     return mask;
+}
+
+struct ir_ref llvm_origin(struct ir_ref ref, unsigned component)
+{
+    ref = ir_channel(ref, component);
+    while (ref.instr->op == IR_OP_VECTOR || ref.instr->op == IR_OP_MOV) {
+        const struct ir_ref *sources = ref.instr->sources;
+        ref = ref.instr->op == IR_OP_VECTOR ? sources[ref.swizzle[0]]
+                                            : ir_channel(sources[0], ref.swizzle[0]);
+    }
+    return ref;
 }
 
 static void diverge(struct analysis *analysis, const struct ir_instr *instr, unsigned mask)
@@ -94,13 +106,11 @@ static unsigned value_divergence(const struct llvm_facts *facts, const struct ir
     case IR_OP_FIRST_LANE:
     case IR_OP_ANY_LANE:
     case IR_OP_STORE_LANES:
-    case IR_OP_STORE_VARIABLE:
         return 0;
     case IR_OP_LANE:
     case IR_OP_LANE_BIT:
     case IR_OP_LOAD_ROWS:
     case IR_OP_LOAD_LANES:
-    case IR_OP_LOAD_VARIABLE:
         return ~0u;
     case IR_OP_LOAD:
         return sources && instr->type.base != IR_POINTER ? ~0u : 0;
@@ -149,6 +159,14 @@ static void spread(struct analysis *analysis, const struct ir_block *block,
             break;
         case IR_OP_RETURN:
             break;
+        case IR_OP_STORE_VARIABLE:
+            analysis->stores[instr->variable->index] = instr;
+            break;
+        case IR_OP_LOAD_VARIABLE: {
+            const struct ir_instr *store = analysis->stores[instr->variable->index];
+            diverge(analysis, instr, instr->flags & IR_KEEP && store ? llvm_divergence(analysis->facts, store->sources[1]) : ~0u);
+            break;
+        }
         default:
             diverge(analysis, instr, value_divergence(analysis->facts, instr));
         }
@@ -225,7 +243,7 @@ static struct llvm_extent measure(struct llvm_facts *table, const struct ir_bloc
 struct llvm_facts *llvm_analyze(const struct ir_shader *kernel, struct util_arena *arena)
 {
     struct analysis analysis = {UTIL_NEW_ARRAY(arena, struct llvm_facts, kernel->instr_count),
-                                true};
+UTIL_NEW_ARRAY(arena, const struct ir_instr *, kernel->variables.count), true};
     while (analysis.changed) {
         analysis.changed = false;
         spread(&analysis, ir_main(kernel), NULL, false);

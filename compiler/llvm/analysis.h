@@ -29,3 +29,5 @@ struct llvm_facts *llvm_analyze(const struct ir_shader *kernel, struct util_aren
 
 /* The components of the reference that diverge, as a mask. */
 unsigned llvm_divergence(const struct llvm_facts *facts, struct ir_ref ref);
+/* The instruction and component that a component is a copy of. */
+struct ir_ref llvm_origin(struct ir_ref ref, unsigned component);

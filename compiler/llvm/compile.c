@@ -2,6 +2,7 @@
 #include "compiler/llvm/compile.h"
 
 #include "compiler/llvm/emitter.h"
+#include "compiler/llvm/phases.h"
 #include "util/log.h"
 
 #include <stdio.h>
@@ -52,24 +53,29 @@ static void begin_function(struct llvm_emitter *emitter)
     llvm.PositionBuilderAtEnd(emitter->builder, emitter->entry);
 }
 
-/* Returns their size. Only variables that are still read or written get a place. */
+/*
+ * Returns the bytes of the shader's own variables. Those between phases follow them, with their
+ * elements interleaved: apart, they would all fall into a few sets of the cache.
+ */
 static uint32_t place_variables(struct llvm_emitter *emitter, const struct ir_shader *kernel)
 {
-    uint32_t *offsets = UTIL_NEW_ARRAY(emitter->arena, uint32_t, kernel->variables.count);
     bool *placed = UTIL_NEW_ARRAY(emitter->arena, bool, kernel->variables.count);
-    uint64_t size = 0;
+    uint64_t sizes[2] = {0};
     ir_walk (instr, ir_main(kernel)) {
         if ((instr->op != IR_OP_LOAD_VARIABLE && instr->op != IR_OP_STORE_VARIABLE) ||
             placed[instr->variable->index])
             continue;
-        placed[instr->variable->index] = true;
-        offsets[instr->variable->index] = (uint32_t)size;
-        size += (uint64_t)instr->variable->length * instr->variable->type.count * emitter->lanes * 4;
-        if (size > MAX_SCRATCH_BYTES)
+        const struct ir_variable *variable = instr->variable;
+        bool passes = instr->flags & IR_KEEP;
+        placed[variable->index] = true;
+        emitter->variable_offsets[variable->index] = (uint32_t)sizes[passes];
+        sizes[passes] += (uint64_t)(passes ? 1 : variable->length) * variable->type.count * emitter->lanes * 4;
+        if (sizes[0] + sizes[1] * LLVM_BATCH > MAX_SCRATCH_BYTES)
             util_fail(UTIL_LIMIT, "the shader's arrays need more than %d bytes", MAX_SCRATCH_BYTES);
     }
-    emitter->variable_offsets = offsets;
-    return (uint32_t)size;
+    emitter->batch_offset = (uint32_t)sizes[0];
+    emitter->batch_stride = (uint32_t)sizes[1];
+    return (uint32_t)(sizes[0] + sizes[1] * LLVM_BATCH);
 }
 
 static _Noreturn void fail_with(const char *what, char *message)
@@ -139,11 +145,12 @@ static void compile(void *data)
         .lanes = kernel->properties.lanes,
         .facts = llvm_analyze(kernel, arena),
         .values = UTIL_NEW_ARRAY(arena, struct llvm_value, kernel->instr_count),
+        .variable_offsets = UTIL_NEW_ARRAY(arena, uint32_t, kernel->variables.count),
         .arena = arena,
     };
     begin_function(&emitter);
     request->scratch_bytes = place_variables(&emitter, kernel);
-    llvm_emit_body(&emitter, kernel, request->scratch_bytes);
+    llvm_emit_body(&emitter, kernel, emitter.batch_offset);
     util_arena_destroy(arena);
 
     verify(session);

@@ -36,7 +36,8 @@ struct llvm_emitter {
     unsigned lanes;
     const struct llvm_facts *facts;
     struct llvm_value *values;
-    const uint32_t *variable_offsets; /* in the scratch memory */
+    uint32_t *variable_offsets; /* in the scratch memory */
+    uint32_t batch_offset, batch_stride; /* of the variables between phases */
     struct util_arena *arena;
     LLVMTypeRef i1, i8, i16, i32, i64, f32, pointer;
 };
@@ -114,8 +115,6 @@ void llvm_define(struct llvm_emitter *emitter, const struct ir_instr *instr, uns
 /* Any part of a source. The scalar of a divergent component is that of lane 0. */
 LLVMValueRef llvm_fetch(struct llvm_emitter *emitter, struct ir_ref ref, unsigned part);
 LLVMValueRef llvm_channel(struct llvm_emitter *emitter, struct ir_ref ref, unsigned component);
-/* The instruction and component that a component is a copy of. */
-struct ir_ref llvm_origin(struct ir_ref ref, unsigned component);
 /*
  * A derived part is built in the block that defines the value, so that it reaches every use and no
  * loop repeats it. This moves the builder there, and returns the block to come back to.

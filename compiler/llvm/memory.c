@@ -91,14 +91,13 @@ static bool gathers_in_hardware(const struct llvm_emitter *emitter)
     return emitter->target->fast_gather && emitter->lanes <= emitter->target->native_lanes;
 }
 
-static LLVMValueRef gather(struct llvm_emitter *emitter, LLVMValueRef base, LLVMValueRef offsets,
-                           bool constant)
+static LLVMValueRef gather_variable(struct llvm_emitter *emitter, LLVMValueRef base, LLVMValueRef offsets)
 {
     if (gathers_in_hardware(emitter))
         return hardware_gather(emitter, base, offsets);
     LLVMValueRef addresses[IR_MAX_LANES];
     lane_addresses(emitter, base, offsets, addresses);
-    return load_elements(emitter, emitter->i32, addresses, emitter->lanes, constant);
+    return load_elements(emitter, emitter->i32, addresses, emitter->lanes, false);
 }
 
 /* Two vectors take the first and the last two lanes of each quad, and one shuffle parts them. */
@@ -136,6 +135,53 @@ static void gather_pixels(struct llvm_emitter *emitter, const struct ir_instr *i
     }
 }
 
+/* Where the first component of a variable's element is. `offsets` is NULL if that is one row. */
+struct place {
+    LLVMValueRef base, offsets;
+};
+
+static struct place find_element(struct llvm_emitter *emitter, const struct ir_instr *instr)
+{
+    const struct ir_variable *variable = instr->variable;
+    LLVMValueRef scratch = llvm.GetParam(emitter->function, 2);
+    uint32_t start = emitter->variable_offsets[variable->index];
+    bool divergent = llvm_divergence(emitter->facts, instr->sources[0]);
+    LLVMValueRef index = llvm_fetch(emitter, instr->sources[0], divergent ? LLVM_CHANNEL : 0);
+    uint32_t stride = variable->type.count * emitter->lanes * WORD_BYTES;
+    if (instr->flags & IR_KEEP) {
+        index = llvm_convert(emitter, LLVMZExt, index, emitter->i64);
+        start += emitter->batch_offset;
+        stride = emitter->batch_stride;
+    } else {
+        LLVMValueRef both[] = {index, llvm_int_like(emitter, index, variable->length - 1)};
+        index = llvm_intrinsic(emitter, "umin", both, 2);
+    }
+    LLVMValueRef offset = llvm_binary(emitter, LLVMMul, index, llvm_int_like(emitter, index, stride));
+    if (!divergent)
+        return (struct place){advance_by(emitter, advance(emitter, scratch, offset), start), NULL};
+    uint32_t columns[IR_MAX_LANES];
+    for (unsigned lane = 0; lane < emitter->lanes; lane++)
+        columns[lane] = start + lane * WORD_BYTES;
+    LLVMValueRef column = llvm_int_vector(emitter, columns, emitter->lanes);
+    return (struct place){scratch, llvm_binary(emitter, LLVMAdd, offset, column)};
+}
+
+/* Offsets that an earlier phase left in memory are read from there, one by one. */
+static void load_addresses(struct llvm_emitter *emitter, LLVMValueRef base, struct ir_ref offsets,
+                           LLVMValueRef addresses[IR_MAX_LANES])
+{
+    const struct ir_instr *origin = llvm_origin(offsets, 0).instr;
+    if (origin->op != IR_OP_LOAD_VARIABLE || !(origin->flags & IR_KEEP)) {
+        lane_addresses(emitter, base, llvm_channel(emitter, offsets, 0), addresses);
+        return;
+    }
+    LLVMValueRef row = find_element(emitter, origin).base;
+    for (unsigned lane = 0; lane < emitter->lanes; lane++) {
+        LLVMValueRef word = advance_by(emitter, row, lane * WORD_BYTES);
+        addresses[lane] = advance(emitter, base, load(emitter, emitter->i32, word, false));
+    }
+}
+
 static LLVMValueRef base_address(struct llvm_emitter *emitter, const struct ir_instr *instr)
 {
     return advance_by(emitter, llvm_fetch(emitter, instr->sources[0], 0), instr->memory.offset);
@@ -161,21 +207,23 @@ static void emit_load(struct llvm_emitter *emitter, const struct ir_instr *instr
         }
         return;
     }
-    LLVMValueRef base = base_address(emitter, instr);
-    LLVMValueRef offsets = llvm_channel(emitter, instr->sources[1], 0);
-    if (__builtin_popcount(facts->used) == 1) {
-        unsigned i = (unsigned)__builtin_ctz(facts->used);
-        LLVMValueRef words = gather(emitter, advance_by(emitter, base, i * WORD_BYTES), offsets, true);
-        LLVMTypeRef type = llvm_part_type(emitter, instr->type.base, LLVM_CHANNEL);
-        llvm_define(emitter, instr, LLVM_CHANNEL + i, llvm_bitcast(emitter, words, type));
+    LLVMValueRef base = base_address(emitter, instr), addresses[IR_MAX_LANES];
+    unsigned first = (unsigned)__builtin_ctz(facts->used);
+    if (facts->used != 1u << first) {
+        load_addresses(emitter, base, instr->sources[1], addresses);
+        (facts->used < 1 << 2 ? gather_pairs : gather_pixels)(emitter, instr, addresses);
         return;
     }
-    LLVMValueRef addresses[IR_MAX_LANES];
-    lane_addresses(emitter, base, offsets, addresses);
-    if (facts->used < 1 << 2)
-        gather_pairs(emitter, instr, addresses);
-    else
-        gather_pixels(emitter, instr, addresses);
+    LLVMValueRef words;
+    base = advance_by(emitter, base, first * WORD_BYTES);
+    if (gathers_in_hardware(emitter)) {
+        words = hardware_gather(emitter, base, llvm_channel(emitter, instr->sources[1], 0));
+    } else {
+        load_addresses(emitter, base, instr->sources[1], addresses);
+        words = load_elements(emitter, emitter->i32, addresses, emitter->lanes, true);
+    }
+    llvm_define(emitter, instr, LLVM_CHANNEL + first,
+                llvm_bitcast(emitter, words, llvm_part_type(emitter, instr->type.base, LLVM_CHANNEL)));
 }
 
 static LLVMValueRef load_rows(struct llvm_emitter *emitter, const struct ir_instr *instr)
@@ -195,39 +243,19 @@ static LLVMValueRef load_rows(struct llvm_emitter *emitter, const struct ir_inst
                         emitter->lanes);
 }
 
-/* Where the first component of a variable's element is. `offsets` is NULL if that is one row. */
-struct place {
-    LLVMValueRef base, offsets;
-};
-
-static struct place find_element(struct llvm_emitter *emitter, const struct ir_instr *instr)
-{
-    const struct ir_variable *variable = instr->variable;
-    LLVMValueRef base = advance_by(emitter, llvm.GetParam(emitter->function, 2),
-                                   (int32_t)emitter->variable_offsets[variable->index]);
-    bool divergent = llvm_divergence(emitter->facts, instr->sources[0]);
-    LLVMValueRef index = llvm_fetch(emitter, instr->sources[0], divergent ? LLVM_CHANNEL : 0);
-    LLVMValueRef both[] = {index, llvm_int_like(emitter, index, variable->length - 1)};
-    LLVMValueRef offset = llvm_binary(
-        emitter, LLVMMul, llvm_intrinsic(emitter, "umin", both, 2),
-        llvm_int_like(emitter, index, variable->type.count * emitter->lanes * WORD_BYTES));
-    if (!divergent)
-        return (struct place){advance(emitter, base, offset), NULL};
-    uint32_t columns[IR_MAX_LANES];
-    for (unsigned lane = 0; lane < emitter->lanes; lane++)
-        columns[lane] = lane * WORD_BYTES;
-    LLVMValueRef column = llvm_int_vector(emitter, columns, emitter->lanes);
-    return (struct place){base, llvm_binary(emitter, LLVMAdd, offset, column)};
-}
-
 static void load_variable(struct llvm_emitter *emitter, const struct ir_instr *instr)
 {
     struct place place = find_element(emitter, instr);
+    if (!emitter->facts[instr->index].divergent) {
+        LLVMTypeRef scalar = llvm_part_type(emitter, instr->type.base, LLVM_SCALAR);
+        llvm_define(emitter, instr, LLVM_SCALAR, load(emitter, scalar, place.base, false));
+        return;
+    }
     LLVMTypeRef words = llvm_part_type(emitter, IR_INT, LLVM_CHANNEL);
     LLVMTypeRef type = llvm_part_type(emitter, instr->type.base, LLVM_CHANNEL);
     util_for_each_bit (i, emitter->facts[instr->index].used) {
         LLVMValueRef row = advance_by(emitter, place.base, i * emitter->lanes * WORD_BYTES);
-        LLVMValueRef value = place.offsets ? gather(emitter, row, place.offsets, false)
+        LLVMValueRef value = place.offsets ? gather_variable(emitter, row, place.offsets)
                                            : load(emitter, words, row, false);
         if (instr->type.base == IR_BOOL && type != words)
             value = llvm_to_predicate(emitter, value);
@@ -239,6 +267,10 @@ static void store_variable(struct llvm_emitter *emitter, const struct ir_instr *
                            LLVMValueRef mask)
 {
     struct place place = find_element(emitter, instr);
+    if (instr->flags & IR_KEEP && !llvm_divergence(emitter->facts, instr->sources[1])) {
+        store(emitter, llvm_fetch(emitter, instr->sources[1], LLVM_SCALAR), place.base);
+        return;
+    }
     for (unsigned i = 0; i < instr->sources[1].count; i++) {
         LLVMValueRef row = advance_by(emitter, place.base, i * emitter->lanes * WORD_BYTES);
         LLVMValueRef value = llvm_channel(emitter, instr->sources[1], i);
@@ -249,7 +281,7 @@ static void store_variable(struct llvm_emitter *emitter, const struct ir_instr *
             continue;
         }
         if (mask)
-            value = llvm_select(emitter, mask, value, gather(emitter, row, place.offsets, false));
+            value = llvm_select(emitter, mask, value, gather_variable(emitter, row, place.offsets));
         LLVMValueRef addresses[IR_MAX_LANES];
         lane_addresses(emitter, row, place.offsets, addresses);
         for (unsigned lane = 0; lane < emitter->lanes; lane++)

@@ -14,6 +14,7 @@ if have_llvm
         declare_dependency(
             compile_args: ['-isystem', llvm_headers, '-DLLVM_LIBRARY="libLLVM.so.19.1"']),
     ]
-    driver_sources += files('analysis.c', 'arithmetic.c', 'build.c', 'compile.c', 'control.c',
-                            'library.c', 'memory.c', 'native.c', 'values.c')
+    driver_sources += files('analysis.c', 'arithmetic.c', 'build.c', 'compile.c', 'control.c', 'cut.c',
+                            'library.c', 'memory.c', 'native.c', 'phases.c', 'phases_plan.c',
+                            'values.c')
 endif

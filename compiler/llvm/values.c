@@ -44,17 +44,6 @@ LLVMBasicBlockRef llvm_visit(struct llvm_emitter *emitter, const struct ir_instr
     return current;
 }
 
-struct ir_ref llvm_origin(struct ir_ref ref, unsigned component)
-{
-    ref = ir_channel(ref, component);
-    while (ref.instr->op == IR_OP_VECTOR || ref.instr->op == IR_OP_MOV) {
-        const struct ir_ref *sources = ref.instr->sources;
-        ref = ref.instr->op == IR_OP_VECTOR ? sources[ref.swizzle[0]]
-                                            : ir_channel(sources[0], ref.swizzle[0]);
-    }
-    return ref;
-}
-
 /* A component that nothing uses was not computed, and reads as 0. */
 LLVMValueRef llvm_channel(struct llvm_emitter *emitter, struct ir_ref ref, unsigned component)
 {

@@ -101,15 +101,15 @@ uint32_t harness_compile(const struct ir_shader *shader, const struct harness_fo
     return request.scratch_bytes;
 }
 
-void harness_kernel_init(struct harness_kernel *kernel, const char *variables, const char *body,
+void harness_kernel_init(struct harness_kernel *kernel, struct ir_shader *shader,
                          const struct harness_form *form)
 {
     struct util_text object = {0};
     struct util_error error;
-    kernel->shader = harness_parse(variables, body, form->lanes);
-    size_t bytes = harness_compile(kernel->shader, form, &object, NULL);
-    if (!llvm_code_load(&kernel->code, object.data, object.length, &error))
-        fail_msg("%s: %s, for\n%s", form->name, error.message, body);
+    *kernel = (struct harness_kernel){.shader = shader};
+    size_t bytes = form ? harness_compile(shader, form, &object, NULL) : 0;
+    if (form && !llvm_code_load(&kernel->code, object.data, object.length, &error))
+        fail_msg("%s: %s", form->name, error.message);
     util_text_finish(&object);
     bytes = UTIL_ALIGN(UTIL_MAX(bytes, ir_kernel_scratch_bytes(kernel->shader)), 64);
     kernel->scratch = aligned_alloc(64, bytes);
@@ -144,7 +144,7 @@ void harness_compare(const char *variables, const char *body, const struct harne
                      const void *in, size_t words)
 {
     struct harness_kernel kernel;
-    harness_kernel_init(&kernel, variables, body, form);
+    harness_kernel_init(&kernel, harness_parse(variables, body, form->lanes), form);
     uint32_t *observed = malloc(2 * words * sizeof(*observed)), *expected = observed + words;
     assert_non_null(observed);
     memset(observed, GARBAGE, 2 * words * sizeof(*observed));

@@ -26,13 +26,14 @@ struct harness_kernel {
 /* Neighbours differ only in their layout. The list ends with a form that has no lanes. */
 const struct harness_form *harness_forms(void);
 
-/* `text` is what follows the first line of the IR. It may use %in and %out, the two arguments. */
+/* The body of main, without its return. It may use %in and %out, the two arguments. */
 struct ir_shader *harness_parse(const char *variables, const char *body, unsigned lanes);
 /* Appends the object, and the listing unless that is NULL. Returns the bytes of scratch memory. */
 uint32_t harness_compile(const struct ir_shader *shader, const struct harness_form *form,
                          struct util_text *object, struct util_text *assembly);
 
-void harness_kernel_init(struct harness_kernel *kernel, const char *variables, const char *body,
+/* Takes the shader. With no form, it can only be interpreted. */
+void harness_kernel_init(struct harness_kernel *kernel, struct ir_shader *shader,
                          const struct harness_form *form);
 void harness_kernel_finish(struct harness_kernel *kernel);
 bool harness_run(const struct harness_kernel *kernel, const void *in, void *out);

@@ -224,7 +224,7 @@ static void test_operation(void **state)
     write_kernel(&text, op);
     for (const struct harness_form *form = harness_forms(); form->lanes; form++) {
         struct harness_kernel kernel;
-        harness_kernel_init(&kernel, "", text.data, form);
+        harness_kernel_init(&kernel, harness_parse("", text.data, form->lanes), form);
         memset(observed, 0, sizeof(observed));
         memset(expected, 0, sizeof(expected));
         assert_true(harness_run(&kernel, in, observed));

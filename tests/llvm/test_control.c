@@ -282,7 +282,7 @@ static void test_loop_budget(UTIL_UNUSED void **state)
     for (const struct harness_form *form = harness_forms(); form->lanes; form += 2) {
         struct harness_kernel kernel;
         uint32_t out[IR_MAX_LANES];
-        harness_kernel_init(&kernel, "", counted_loops, form);
+        harness_kernel_init(&kernel, harness_parse("", counted_loops, form->lanes), form);
         /* Each iteration of the driver's loop has the whole budget. */
         assert_true(harness_run(&kernel, (uint32_t[]){2, IR_LOOP_BUDGET - 1}, out));
         assert_int_equal(out[0], IR_LOOP_BUDGET - 1);
