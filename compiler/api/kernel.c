@@ -1,4 +1,5 @@
-/* From a program and a key to a kernel that runs: from the disk cache, from LLVM, or interpreted. */
+/* From a program and a key to a kernel that runs: from the disk cache, from LLVM, or interpreted.
+ */
 #include "compiler/api/kernel.h"
 
 #include "compiler/ir/interpreter.h"
@@ -149,7 +150,7 @@ static void prepare(const struct creation *creation, struct ir_shader *shader, b
         /* A rewrite may have put a lowered operation together again. */
         PASS_RUN(shader, options, llvm_lower_math, &creation->target);
     }
-    if (!in_pixels && (creation->params->key->stage == COMPILER_FRAGMENT || getenv("VERT")) && !getenv("NOPHASE"))
+    if (!in_pixels && creation->params->key->stage == COMPILER_FRAGMENT)
         PASS_RUN(shader, options, llvm_split_phases);
 }
 
@@ -207,7 +208,8 @@ static bool compile_and_load(struct creation *creation, struct ir_shader *shader
         }
         return true;
     }
-    if ((params->assembly || params->object) && creation->entry.length <= sizeof(struct cache_header))
+    if ((params->assembly || params->object) &&
+        creation->entry.length <= sizeof(struct cache_header))
         util_fail(error.status, "%s", error.message);
     util_debug(UTIL_DEBUG_VARIANTS, "interpreting a kernel: %s", error.message);
     return false;

@@ -1,9 +1,9 @@
 /*
- * Everything starts uniform, and divergence spreads until nothing changes. Values leave a block only
- * through its terminator, so control flow adds just three rules: the results of a masked if diverge
- * when both arms yield, those of a masked loop always do, and its parameters do when lanes can
- * continue with different values. A counter therefore stays a scalar in a loop that lanes leave one
- * by one.
+ * Everything starts uniform, and divergence spreads until nothing changes. Values leave a block
+ * only through its terminator, so control flow adds just three rules: the results of a masked if
+ * diverge when both arms yield, those of a masked loop always do, and its parameters do when lanes
+ * can continue with different values. A counter therefore stays a scalar in a loop that lanes leave
+ * one by one.
  */
 #include "compiler/llvm/analysis.h"
 
@@ -164,7 +164,10 @@ static void spread(struct analysis *analysis, const struct ir_block *block,
             break;
         case IR_OP_LOAD_VARIABLE: {
             const struct ir_instr *store = analysis->stores[instr->variable->index];
-            diverge(analysis, instr, instr->flags & IR_KEEP && store ? llvm_divergence(analysis->facts, store->sources[1]) : ~0u);
+            diverge(analysis, instr,
+                    instr->flags & IR_KEEP && store
+                        ? llvm_divergence(analysis->facts, store->sources[1])
+                        : ~0u);
             break;
         }
         default:
@@ -242,8 +245,9 @@ static struct llvm_extent measure(struct llvm_facts *table, const struct ir_bloc
 
 struct llvm_facts *llvm_analyze(const struct ir_shader *kernel, struct util_arena *arena)
 {
-    struct analysis analysis = {UTIL_NEW_ARRAY(arena, struct llvm_facts, kernel->instr_count),
-UTIL_NEW_ARRAY(arena, const struct ir_instr *, kernel->variables.count), true};
+    struct analysis analysis = {
+        UTIL_NEW_ARRAY(arena, struct llvm_facts, kernel->instr_count),
+        UTIL_NEW_ARRAY(arena, const struct ir_instr *, kernel->variables.count), true};
     while (analysis.changed) {
         analysis.changed = false;
         spread(&analysis, ir_main(kernel), NULL, false);

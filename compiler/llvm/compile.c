@@ -22,8 +22,8 @@ static void add_attribute(struct llvm_emitter *emitter, int place, const char *n
     llvm.AddAttributeAtIndex(
         emitter->function, (LLVMAttributeIndex)place,
         value ? llvm.CreateStringAttribute(context, name, strlen(name), value, strlen(value))
-              : llvm.CreateEnumAttribute(context, llvm.GetEnumAttributeKindForName(name, strlen(name)),
-                                         0));
+              : llvm.CreateEnumAttribute(context,
+                                         llvm.GetEnumAttributeKindForName(name, strlen(name)), 0));
 }
 
 static void begin_function(struct llvm_emitter *emitter)
@@ -69,7 +69,8 @@ static uint32_t place_variables(struct llvm_emitter *emitter, const struct ir_sh
         bool passes = instr->flags & IR_KEEP;
         placed[variable->index] = true;
         emitter->variable_offsets[variable->index] = (uint32_t)sizes[passes];
-        sizes[passes] += (uint64_t)(passes ? 1 : variable->length) * variable->type.count * emitter->lanes * 4;
+        sizes[passes] +=
+            (uint64_t)(passes ? 1 : variable->length) * variable->type.count * emitter->lanes * 4;
         if (sizes[0] + sizes[1] * LLVM_BATCH > MAX_SCRATCH_BYTES)
             util_fail(UTIL_LIMIT, "the shader's arrays need more than %d bytes", MAX_SCRATCH_BYTES);
     }
@@ -121,7 +122,8 @@ static void generate(struct llvm_session *session, LLVMModuleRef module, LLVMCod
     char *message = NULL;
     LLVMMemoryBufferRef buffer;
     llvm.SetTargetMachineAsmVerbosity(session->machine, type == LLVMAssemblyFile);
-    bool failed = llvm.TargetMachineEmitToMemoryBuffer(session->machine, module, type, &message, &buffer);
+    bool failed =
+        llvm.TargetMachineEmitToMemoryBuffer(session->machine, module, type, &message, &buffer);
     util_text_append(output, llvm.GetBufferStart(buffer), llvm.GetBufferSize(buffer));
     llvm.DisposeMemoryBuffer(buffer);
     if (failed || session->failed)

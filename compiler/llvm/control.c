@@ -1,7 +1,7 @@
 /*
- * Control flow. What is uniform becomes branches. A masked if runs both arms, and a masked loop runs
- * until no lane continues; either way a jump only takes its lanes out of the mask. Parameters and
- * results travel in stack slots, which LLVM turns into phis.
+ * Control flow. What is uniform becomes branches. A masked if runs both arms, and a masked loop
+ * runs until no lane continues; either way a jump only takes its lanes out of the mask. Parameters
+ * and results travel in stack slots, which LLVM turns into phis.
  */
 #include "compiler/llvm/emitter.h"
 
@@ -17,7 +17,8 @@ struct loop {
     LLVMValueRef waiting; /* a slot: the lanes of the next iteration */
 };
 
-/* An arm of a masked if, or the body of a masked loop. With no lane left, it may skip to its end. */
+/* An arm of a masked if, or the body of a masked loop. With no lane left, it may skip to its end.
+ */
 struct region {
     const struct ir_block *block;
     LLVMBasicBlockRef end; /* made when it is first needed */
@@ -210,7 +211,8 @@ static bool emit_masked_arms(struct control *control, const struct ir_instr *ins
     for (unsigned i = 0; i < 2; i++) {
         struct llvm_extent extent = facts_of(control, instr)->inside[i];
         LLVMValueRef taken = i ? llvm_not(emitter, condition) : condition;
-        control->lanes = (struct lanes){mask ? llvm_binary(emitter, LLVMAnd, mask, taken) : taken, false};
+        control->lanes =
+            (struct lanes){mask ? llvm_binary(emitter, LLVMAnd, mask, taken) : taken, false};
         control->region = (struct region){instr->blocks[i], NULL};
         if (worth_skipping(extent) || (instr->flags & IR_KEEP && extent.cost))
             skip_if_idle(control);
@@ -251,7 +253,8 @@ static void repeat(struct control *control)
         go_to(control, loop->start);
         return;
     }
-    LLVMValueRef left = llvm_binary(emitter, LLVMSub, get(control, control->budget), llvm_int(emitter, 1));
+    LLVMValueRef left =
+        llvm_binary(emitter, LLVMSub, get(control, control->budget), llvm_int(emitter, 1));
     set(control, control->budget, left);
     LLVMValueRef spent =
         llvm.BuildICmp(control->builder, LLVMIntSLE, left, llvm_int(emitter, 0), "");

@@ -5,7 +5,8 @@
 
 void llvm_graph_init(struct llvm_graph *graph, struct util_arena *arena, uint32_t node_count)
 {
-    *graph = (struct llvm_graph){arena, node_count, UTIL_NEW_ARRAY(arena, uint32_t, node_count), {0}};
+    *graph =
+        (struct llvm_graph){arena, node_count, UTIL_NEW_ARRAY(arena, uint32_t, node_count), {0}};
     for (unsigned i = 0; i < 2; i++)
         UTIL_PUSH(arena, graph->edges, (struct llvm_edge){0});
 }

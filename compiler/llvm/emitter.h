@@ -36,7 +36,7 @@ struct llvm_emitter {
     unsigned lanes;
     const struct llvm_facts *facts;
     struct llvm_value *values;
-    uint32_t *variable_offsets; /* in the scratch memory */
+    uint32_t *variable_offsets;          /* in the scratch memory */
     uint32_t batch_offset, batch_stride; /* of the variables between phases */
     struct util_arena *arena;
     LLVMTypeRef i1, i8, i16, i32, i64, f32, pointer;

@@ -1,6 +1,7 @@
 /*
- * The floating-point mode that kernels run in: rounding to nearest, no traps, and denormals as zero.
- * Writing the control register is slow, so a thread that is in this mode already only reads it.
+ * The floating-point mode that kernels run in: rounding to nearest, no traps, and denormals as
+ * zero. Writing the control register is slow, so a thread that is in this mode already only reads
+ * it.
  */
 #pragma once
 
@@ -9,7 +10,10 @@
 #ifdef __SSE2__
 #include <xmmintrin.h>
 
-enum { LLVM_MXCSR_DAZ = 1 << 6, LLVM_FLOAT_MODE = _MM_MASK_MASK | _MM_FLUSH_ZERO_ON | LLVM_MXCSR_DAZ };
+enum {
+    LLVM_MXCSR_DAZ = 1 << 6,
+    LLVM_FLOAT_MODE = _MM_MASK_MASK | _MM_FLUSH_ZERO_ON | LLVM_MXCSR_DAZ
+};
 
 /* Returns what llvm_float_mode_leave() needs. */
 static inline uint32_t llvm_float_mode_enter(void)

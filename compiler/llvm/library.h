@@ -1,6 +1,6 @@
 /*
- * LLVM's C API, loaded when it is first needed. Its symbols are versioned and stay out of the global
- * scope, so another LLVM may share the process. Thread-safe.
+ * LLVM's C API, loaded when it is first needed. Its symbols are versioned and stay out of the
+ * global scope, so another LLVM may share the process. Thread-safe.
  */
 #pragma once
 

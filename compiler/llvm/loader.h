@@ -1,9 +1,9 @@
 /*
  * Maps the ELF object of a kernel, without LLVM. Thread-safe, and needs no guard.
  *
- * The object is relocatable, refers to nothing outside itself, has no writable data, and defines one
- * global function. Every offset in it is checked. Its memory is never writable and executable at
- * once.
+ * The object is relocatable, refers to nothing outside itself, has no writable data, and defines
+ * one global function. Every offset in it is checked. Its memory is never writable and executable
+ * at once.
  */
 #pragma once
 

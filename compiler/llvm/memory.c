@@ -44,7 +44,8 @@ static void store_masked(struct llvm_emitter *emitter, LLVMValueRef value, LLVMV
                          LLVMValueRef mask)
 {
     if (mask)
-        value = llvm_select(emitter, mask, value, load(emitter, llvm.TypeOf(value), address, false));
+        value =
+            llvm_select(emitter, mask, value, load(emitter, llvm.TypeOf(value), address, false));
     store(emitter, value, address);
 }
 
@@ -57,7 +58,8 @@ static void lane_addresses(struct llvm_emitter *emitter, LLVMValueRef base, LLVM
     for (unsigned lane = 0; lane < emitter->lanes; lane += 2) {
         LLVMValueRef pair = llvm_extract(emitter, pairs, lane / 2);
         LLVMValueRef high = llvm_binary(emitter, LLVMAShr, pair, llvm_int_like(emitter, pair, 32));
-        addresses[lane] = advance(emitter, base, llvm_convert(emitter, LLVMTrunc, pair, emitter->i32));
+        addresses[lane] =
+            advance(emitter, base, llvm_convert(emitter, LLVMTrunc, pair, emitter->i32));
         addresses[lane + 1] = advance(emitter, base, high);
     }
 }
@@ -91,7 +93,8 @@ static bool gathers_in_hardware(const struct llvm_emitter *emitter)
     return emitter->target->fast_gather && emitter->lanes <= emitter->target->native_lanes;
 }
 
-static LLVMValueRef gather_variable(struct llvm_emitter *emitter, LLVMValueRef base, LLVMValueRef offsets)
+static LLVMValueRef gather_variable(struct llvm_emitter *emitter, LLVMValueRef base,
+                                    LLVMValueRef offsets)
 {
     if (gathers_in_hardware(emitter))
         return hardware_gather(emitter, base, offsets);
@@ -112,8 +115,8 @@ static void gather_pairs(struct llvm_emitter *emitter, const struct ir_instr *in
         for (unsigned i = 0; i < emitter->lanes / 2; i++)
             chosen[i] = addresses[i / 2 * 4 + half * 2 + i % 2];
         LLVMTypeRef pair = llvm.DoubleTypeInContext(emitter->session->context);
-        halves[half] =
-            llvm_bitcast(emitter, load_elements(emitter, pair, chosen, emitter->lanes / 2, true), type);
+        halves[half] = llvm_bitcast(
+            emitter, load_elements(emitter, pair, chosen, emitter->lanes / 2, true), type);
     }
     for (unsigned i = 0; i < 2; i++) {
         llvm_define(emitter, instr, LLVM_CHANNEL + i,
@@ -156,7 +159,8 @@ static struct place find_element(struct llvm_emitter *emitter, const struct ir_i
         LLVMValueRef both[] = {index, llvm_int_like(emitter, index, variable->length - 1)};
         index = llvm_intrinsic(emitter, "umin", both, 2);
     }
-    LLVMValueRef offset = llvm_binary(emitter, LLVMMul, index, llvm_int_like(emitter, index, stride));
+    LLVMValueRef offset =
+        llvm_binary(emitter, LLVMMul, index, llvm_int_like(emitter, index, stride));
     if (!divergent)
         return (struct place){advance_by(emitter, advance(emitter, scratch, offset), start), NULL};
     uint32_t columns[IR_MAX_LANES];
@@ -222,8 +226,9 @@ static void emit_load(struct llvm_emitter *emitter, const struct ir_instr *instr
         load_addresses(emitter, base, instr->sources[1], addresses);
         words = load_elements(emitter, emitter->i32, addresses, emitter->lanes, true);
     }
-    llvm_define(emitter, instr, LLVM_CHANNEL + first,
-                llvm_bitcast(emitter, words, llvm_part_type(emitter, instr->type.base, LLVM_CHANNEL)));
+    llvm_define(
+        emitter, instr, LLVM_CHANNEL + first,
+        llvm_bitcast(emitter, words, llvm_part_type(emitter, instr->type.base, LLVM_CHANNEL)));
 }
 
 static LLVMValueRef load_rows(struct llvm_emitter *emitter, const struct ir_instr *instr)

@@ -53,7 +53,8 @@ static LLVMValueRef call(struct llvm_emitter *emitter, const struct instruction 
         bool rounding = instruction->masked_512 && native == 16;
         if (rounding || instruction == &root_14) {
             arguments[argument_count++] = llvm.ConstNull(type);
-            arguments[argument_count++] = llvm.ConstAllOnes(native > 8 ? emitter->i16 : emitter->i8);
+            arguments[argument_count++] =
+                llvm.ConstAllOnes(native > 8 ? emitter->i16 : emitter->i8);
         }
         if (rounding)
             arguments[argument_count++] = llvm_int(emitter, CURRENT_ROUNDING);

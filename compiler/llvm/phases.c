@@ -30,7 +30,7 @@ struct splitter {
     uint32_t planned_count; /* instructions from this index up are new */
     struct passage (*passages)[4];
     struct ir_ref (*load_sources)[2]; /* as they were before the load moved */
-    struct ir_ref *elements; /* by phase: its place in the batch */
+    struct ir_ref *elements;          /* by phase: its place in the batch */
     unsigned phase;
     struct ir_builder builder;
 };
@@ -55,8 +55,8 @@ static struct ir_ref pass_on(struct splitter *splitter, struct ir_ref scalar)
         unsigned phase = splitter->plan.members[scalar.instr->index].phase;
         ir_store_element(&there, passage->variable, splitter->elements[phase], scalar);
     }
-    struct ir_ref copy = ir_load_element(&splitter->builder, passage->variable,
-                                         splitter->elements[splitter->phase]);
+    struct ir_ref copy =
+        ir_load_element(&splitter->builder, passage->variable, splitter->elements[splitter->phase]);
     copy.instr->flags |= IR_KEEP;
     return copy;
 }
@@ -79,8 +79,9 @@ static struct ir_ref import_component(struct splitter *splitter, struct ir_ref s
         return scalar;
     struct passage *passage = &splitter->passages[scalar.instr->index][scalar.swizzle[0]];
     if (passage->copy_phase != splitter->phase) {
-        passage->copy = llvm_is_repeated(&splitter->plan, scalar.instr) ? repeat_load(splitter, scalar)
-                                                            : pass_on(splitter, scalar);
+        passage->copy = llvm_is_repeated(&splitter->plan, scalar.instr)
+                            ? repeat_load(splitter, scalar)
+                            : pass_on(splitter, scalar);
         passage->copy_phase = splitter->phase;
     }
     return passage->copy;
@@ -180,7 +181,8 @@ static struct ir_ref count_iteration(struct splitter *splitter)
                               splitter->elements[0]};
     if (!splitter->plan.filter)
         return counts[0];
-    struct ir_instr *branch = ir_begin_if(builder, import(splitter, splitter->plan.filter->sources[0]));
+    struct ir_instr *branch =
+        ir_begin_if(builder, import(splitter, splitter->plan.filter->sources[0]));
     for (unsigned i = 0; i < 2; i++)
         end_arm(builder, branch->blocks[i], IR_OP_YIELD, 1, &counts[i]);
     ir_end(builder, branch);
@@ -237,7 +239,8 @@ static void build_batches(struct splitter *splitter)
     build_first_phase(splitter, values);
 
     struct ir_instr *some =
-        plan->filter ? ir_begin_if(builder, ir_ine(builder, values[count], ir_int(builder, 0))) : NULL;
+        plan->filter ? ir_begin_if(builder, ir_ine(builder, values[count], ir_int(builder, 0)))
+                     : NULL;
     for (splitter->phase = 1; splitter->phase < plan->phase_count; splitter->phase++)
         build_later_phase(splitter, values[count]);
     if (some)
@@ -252,8 +255,10 @@ bool llvm_split_phases(struct ir_shader *kernel)
     struct splitter splitter = {.shader = kernel, .planned_count = kernel->instr_count};
     bool splits = llvm_plan_phases(&splitter.plan, kernel, arena);
     if (splits) {
-        splitter.passages = util_arena_alloc(arena, kernel->instr_count, sizeof(*splitter.passages));
-        splitter.load_sources = util_arena_alloc(arena, kernel->instr_count, sizeof(*splitter.load_sources));
+        splitter.passages =
+            util_arena_alloc(arena, kernel->instr_count, sizeof(*splitter.passages));
+        splitter.load_sources =
+            util_arena_alloc(arena, kernel->instr_count, sizeof(*splitter.load_sources));
         splitter.elements = UTIL_NEW_ARRAY(arena, struct ir_ref, splitter.plan.phase_count);
         build_batches(&splitter);
     }

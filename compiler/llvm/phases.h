@@ -5,8 +5,9 @@
  * instructions ahead, so it never reaches the next pixels, and most of its units wait. Within a
  * phase it overlaps several iterations.
  *
- * Values pass between phases in variables of one component whose accesses are IR_KEEP. That promises
- * the emitter that there is one store, in all lanes, and that each element read was written by it.
+ * Values pass between phases in variables of one component whose accesses are IR_KEEP. That
+ * promises the emitter that there is one store, in all lanes, and that each element read was
+ * written by it.
  *
  * Runs under a guard.
  */

@@ -90,7 +90,8 @@ static unsigned own_latency(const struct planner *planner, const struct ir_instr
 static unsigned latency(const struct planner *planner, const struct ir_instr *step)
 {
     unsigned longest = 0;
-    for_each_within (instr, step) {
+    for_each_within(instr, step)
+    {
         unsigned depth = instr->op == IR_OP_RESULT ? longest : 0;
         for (unsigned i = 0; instr != step && i < instr->source_count; i++) {
             if (!planner->plan->members[instr->sources[i].instr->index].in_loop)
@@ -118,7 +119,8 @@ static const void *memory_of(const struct ir_instr *access)
 static bool touches(const struct ir_block *block, const void *memory, bool written)
 {
     ir_walk (instr, block) {
-        if (is_access(instr) && memory_of(instr) == memory && (!written || ir_has(instr, IR_EFFECT)))
+        if (is_access(instr) && memory_of(instr) == memory &&
+            (!written || ir_has(instr, IR_EFFECT)))
             return true;
     }
     return false;
@@ -154,21 +156,21 @@ static bool add_step(struct planner *planner, struct ir_instr *step, bool before
     const struct llvm_facts *facts = &planner->plan->facts[step->index];
     if (step->op == IR_OP_IF && (facts->inside[0].jumps || facts->inside[1].jumps))
         return false;
-    for_each_within (instr, step) {
+    for_each_within(instr, step)
+    {
         if (instr->op == IR_OP_RETURN)
             return false;
         add_operands(planner, member, instr);
         if (!is_access(instr))
             continue;
-        bool ordered = instr->op != IR_OP_LOAD_LANES ||
-                       touches(plan->loop->blocks[0], memory_of(instr), true);
+        bool ordered =
+            instr->op != IR_OP_LOAD_LANES || touches(plan->loop->blocks[0], memory_of(instr), true);
         if (ordered && before_filter && touches(plan->filter->blocks[0], memory_of(instr), false))
             return false;
         member->first |= ordered && before_filter;
         member->last |= ordered && !before_filter;
     }
-    for_each_operand (operand, member)
-        member->last |= member_of(plan, *operand)->last;
+    for_each_operand(operand, member) member->last |= member_of(plan, *operand)->last;
     member->latency = latency(planner, step);
     UTIL_PUSH(planner->arena, plan->steps, step);
     return true;
@@ -223,8 +225,8 @@ static bool add_steps(struct planner *planner)
     return true;
 }
 
-/* Marks all that the filter, the exit and the effects before the filter need. Returns false if some of it must
- * be last. */
+/* Marks all that the filter, the exit and the effects before the filter need. Returns false if some
+ * of it must be last. */
 static bool mark_first(struct planner *planner)
 {
     struct llvm_plan *plan = planner->plan;
@@ -233,14 +235,12 @@ static bool mark_first(struct planner *planner)
     add_operands(planner, &control, plan->exit->next);
     if (plan->filter)
         add_operands(planner, &control, plan->filter);
-    for_each_operand (operand, &control)
-        member_of(plan, *operand)->first = true;
+    for_each_operand(operand, &control) member_of(plan, *operand)->first = true;
     for (uint32_t i = plan->steps.count; i-- > 0;) {
         struct llvm_member *member = &plan->members[plan->steps.items[i]->index];
         if (member->first && member->last)
             return false;
-        for_each_operand (operand, member)
-            member_of(plan, *operand)->first |= member->first;
+        for_each_operand(operand, member) member_of(plan, *operand)->first |= member->first;
     }
     return true;
 }
@@ -262,8 +262,8 @@ static unsigned measure_heights(struct llvm_plan *plan)
             continue;
         unsigned height = member->height + member->latency;
         longest = UTIL_MAX(longest, height);
-        for_each_operand (operand, member)
-            member_of(plan, *operand)->height = UTIL_MAX(member_of(plan, *operand)->height, height);
+        for_each_operand(operand, member) member_of(plan, *operand)->height =
+            UTIL_MAX(member_of(plan, *operand)->height, height);
     }
     return longest;
 }
@@ -286,7 +286,8 @@ static void connect_value(const struct llvm_plan *plan, struct llvm_graph *graph
     const struct llvm_member *member = &plan->members[instr->index];
     unsigned weight = facts->divergent && !member->stored ? VECTOR_WEIGHT : 1;
     llvm_graph_connect(graph, step_node(plan, instr), value_node(instr),
-                       llvm_is_repeated(plan, instr) ? 0 : weight * __builtin_popcount(facts->used));
+                       llvm_is_repeated(plan, instr) ? 0
+                                                     : weight * __builtin_popcount(facts->used));
 }
 
 /* Returns which steps stand before the latest phase that is still open, or NULL for none. */
@@ -308,7 +309,8 @@ static const bool *find_cut(struct planner *planner, unsigned reach)
             llvm_graph_connect(&graph, node, LLVM_CUT_SINK, LLVM_UNCUTTABLE);
         else if (member->first || member->height + member->latency / 2 > reach)
             llvm_graph_connect(&graph, LLVM_CUT_SOURCE, node, LLVM_UNCUTTABLE);
-        for_each_operand (operand, member) {
+        for_each_operand(operand, member)
+        {
             llvm_graph_connect(&graph, value_node(*operand), node, LLVM_UNCUTTABLE);
             llvm_graph_connect(&graph, node, step_node(plan, *operand), LLVM_UNCUTTABLE);
         }
@@ -324,7 +326,8 @@ static unsigned assign_phases(struct planner *planner)
         unsigned longest = measure_heights(plan), assigned = 0;
         const bool *before = NULL;
         /* Where no cut is cheap, there is enough to do at once, and the phase may be longer. */
-        for (unsigned reach = REACH; !before && count < MAX_PHASES && reach + REACH / 5 < longest; reach += reach / 2)
+        for (unsigned reach = REACH; !before && count < MAX_PHASES && reach + REACH / 5 < longest;
+             reach += reach / 2)
             before = find_cut(planner, reach);
         for (uint32_t i = 0; i < plan->steps.count; i++) {
             struct llvm_member *member = &plan->members[plan->steps.items[i]->index];
@@ -333,8 +336,7 @@ static unsigned assign_phases(struct planner *planner)
             member->assigned = true;
             member->phase = count;
             assigned++;
-            for_each_operand (operand, member)
-                plan->members[(*operand)->index].stored = true;
+            for_each_operand(operand, member) plan->members[(*operand)->index].stored = true;
         }
         if (!before)
             return count + (assigned > 0);
@@ -344,13 +346,13 @@ static unsigned assign_phases(struct planner *planner)
 bool llvm_plan_phases(struct llvm_plan *plan, const struct ir_shader *kernel,
                       struct util_arena *arena)
 {
-    *plan = (struct llvm_plan){
-        .members = UTIL_NEW_ARRAY(arena, struct llvm_member, kernel->instr_count),
-.facts = llvm_analyze(kernel, arena)};
+    *plan = (struct llvm_plan){.members =
+                                   UTIL_NEW_ARRAY(arena, struct llvm_member, kernel->instr_count),
+                               .facts = llvm_analyze(kernel, arena)};
     struct planner planner = {plan, arena, kernel->instr_count,
                               UTIL_NEW_ARRAY(arena, uint32_t, kernel->instr_count)};
-    if (!find_shape(plan, kernel) ||
-        plan->facts[plan->loop->index].inside[0].cost > MAX_COST || !add_steps(&planner))
+    if (!find_shape(plan, kernel) || plan->facts[plan->loop->index].inside[0].cost > MAX_COST ||
+        !add_steps(&planner))
         return false;
     if (!mark_first(&planner))
         return false;

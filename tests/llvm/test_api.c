@@ -93,8 +93,7 @@ static struct compiler_kernel_info draw(struct compiler_kernel *kernel, uint8_t 
     struct kernel_block block = {.place = 1};
     struct kernel_fragment_job job = {&block, &primitive, {tile}, NULL, sizeof(block)};
     void *scratch = aligned_alloc(64, UTIL_ALIGN(info.scratch_bytes + 1, 64));
-    CHECK(compiler_kernel_run(kernel, &(struct kernel_draw){.state = &state},
-                              &job, scratch));
+    CHECK(compiler_kernel_run(kernel, &(struct kernel_draw){.state = &state}, &job, scratch));
     CHECK(tile[0] == (0xffff0000 | red) && tile[1] == 0);
     free(scratch);
     compiler_kernel_destroy(kernel);
@@ -103,7 +102,8 @@ static struct compiler_kernel_info draw(struct compiler_kernel *kernel, uint8_t 
 
 static struct compiler_kernel_info draw_cached(uint8_t red, enum compiler_layout layout)
 {
-    return draw(create((float)red / 255, (struct compiler_kernel_params){.use_cache = true}, layout), red);
+    return draw(
+        create((float)red / 255, (struct compiler_kernel_params){.use_cache = true}, layout), red);
 }
 
 static void compile_afresh(void)
@@ -173,7 +173,8 @@ static void forbid_executable_memory(void)
     draw(create(0, (struct compiler_kernel_params){0}, COMPILER_LAYOUT_SOA), 0);
     if (prctl(SET_MDWE, MDWE_REFUSE_EXEC_GAIN, 0L, 0L, 0L) != 0)
         _exit(SKIPPED);
-    CHECK(draw(create(1, (struct compiler_kernel_params){0}, COMPILER_LAYOUT_SOA), 255).interpreted);
+    CHECK(
+        draw(create(1, (struct compiler_kernel_params){0}, COMPILER_LAYOUT_SOA), 255).interpreted);
 }
 
 static void test_no_executable_memory(UTIL_UNUSED void **state)
@@ -223,10 +224,11 @@ static void run_in_another_mode(void)
         "store_lanes %out, %zero, %tiny offset=16",
         4);
     for (uint8_t interpret = 0; interpret < 2; interpret++) {
-        struct compiler_kernel *kernel =
-            compiler_kernel_from_ir(shader, &(struct compiler_kernel_key){.interpret = interpret}, NULL);
+        struct compiler_kernel *kernel = compiler_kernel_from_ir(
+            shader, &(struct compiler_kernel_key){.interpret = interpret}, NULL);
         CHECK(kernel && compiler_kernel_info(kernel)->interpreted == interpret);
-        void *scratch = aligned_alloc(64, UTIL_ALIGN(compiler_kernel_info(kernel)->scratch_bytes + 1, 64));
+        void *scratch =
+            aligned_alloc(64, UTIL_ALIGN(compiler_kernel_info(kernel)->scratch_bytes + 1, 64));
         const float in[] = {1, 0x1p-24f, 0x1p-126f, 0.5f};
         uint32_t out[8], before = _mm_getcsr();
         uint32_t mode = (_MM_MASK_MASK & ~_MM_MASK_INEXACT) | _MM_ROUND_UP;

@@ -70,7 +70,8 @@ static void write_kernel(struct util_text *text, enum ir_op op)
         write_source(text, op, i);
     write_operation(text, op, WIDE, 4, (const char *[]){"%s0", "%s1", "%s2"});
     write_operation(text, op, SCALAR, 1, (const char *[]){"%s0.x", "%s1.x", "%s2.x"});
-    write_operation(text, op, UNIFORM, 1, (const char *[]){"%u0", constant ? "%s1.x" : "%u1", "%u2"});
+    write_operation(text, op, UNIFORM, 1,
+                    (const char *[]){"%u0", constant ? "%s1.x" : "%u1", "%u2"});
     write_operation(text, op, SWIZZLED, 3,
                     (const char *[]){"%s0.wzx", constant ? "%s1.wzx" : "%u1.xxx", "%s2.yyy"});
     util_text_printf(text,
@@ -153,7 +154,8 @@ static bool is_accurate(enum ir_op op, double a, double b, double observed)
         return true;
     }
     if (isnan(exact) || exact == 0 || isinf((float)exact))
-        return same_float((union ir_scalar){.f = (float)exact + 0}, (union ir_scalar){.f = (float)observed + 0}) ||
+        return same_float((union ir_scalar){.f = (float)exact + 0},
+                          (union ir_scalar){.f = (float)observed + 0}) ||
                (exact == 0 && fabs(observed) <= bound && op == IR_OP_FCOS);
     return fabs(observed - exact) <= bound + FLT_MIN;
 }

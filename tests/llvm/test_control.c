@@ -75,7 +75,8 @@ static void write_carried(struct generator *generator, const char *before,
                           const struct carried *carried)
 {
     for (unsigned i = 0; i < carried->length; i++)
-        write_source(generator, i ? ", " : before, carried->values[i].count, carried->values[i].uniform);
+        write_source(generator, i ? ", " : before, carried->values[i].count,
+                     carried->values[i].uniform);
 }
 
 static struct carried new_carried(struct generator *generator)

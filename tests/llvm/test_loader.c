@@ -1,4 +1,5 @@
-/* The loader maps a good object, and refuses a damaged one without reading or writing outside it. */
+/* The loader maps a good object, and refuses a damaged one without reading or writing outside it.
+ */
 #include "tests/llvm/harness.h"
 
 #include <elf.h>

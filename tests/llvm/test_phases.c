@@ -34,16 +34,19 @@ static void write_step(struct generator *generator)
     switch (harness_random(&generator->seed) % 12) {
     case 0:
         WRITE("%%t%u = int iand %%v%u, %%k.w\n%%u%u = int2 load %%in, %%t%u offset=20\n"
-              "%%v%u = int ixor %%u%u.x, %%u%u.y\n", n, a, n, n, n, n, n);
+              "%%v%u = int ixor %%u%u.x, %%u%u.y\n",
+              n, a, n, n, n, n, n);
         break;
     case 1:
         WRITE("%%t%u = int first_lane %%v%u\n%%c%u = bool ilt %%t%u, %%zero\n"
               "if %%c%u {\n%%u%u = int imul %%v%u, %%odd\nyield %%u%u\n} else {\nyield %%v%u\n}\n"
-              "%%v%u = int result\n", n, b, n, n, n, n, a, n, a, n);
+              "%%v%u = int result\n",
+              n, b, n, n, n, n, a, n, a, n);
         break;
     case 2:
         WRITE("%%t%u = int3 vector %%v%u, %%word, %%v%u\n%%u%u = int3 imul %%t%u.zyx, %%t%u.yxx\n"
-              "%%v%u = int iadd %%u%u.x, %%v%u\n", n, a, b, n, n, n, n, n, a);
+              "%%v%u = int iadd %%u%u.x, %%v%u\n",
+              n, a, b, n, n, n, n, n, a);
         break;
     case 3:
         WRITE("%%t%u = int to_bits %%real.y\n%%v%u = int iadd %%v%u, %%t%u\n", n, n, a, n);
@@ -66,7 +69,8 @@ static void write_kernel(struct generator *generator, bool filter, bool late_dep
           "loop %%zero keep {\n%%at = int parameter\n%%word = int load %%in, %%at offset=20\n"
           "%%real = float2 load %%in, %%at offset=24\n%%row = int iand %%word, %%k.y\n"
           "%%low = bool ilt %%word, %%zero\n%%v0 = int iadd %%word, %%lane\n"
-          "%%v1 = int imul %%v0, %%odd\n", (ROWS - 1) * ROW_BYTES);
+          "%%v1 = int imul %%v0, %%odd\n",
+          (ROWS - 1) * ROW_BYTES);
     generator->count = 2;
     if (filter) {
         WRITE("%%old = int load_lanes %%depth, %%row\n%%new = int iadd %%old, %%v1\n"
