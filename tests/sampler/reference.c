@@ -15,7 +15,8 @@ static bool is_cube(const struct reference_request *request)
 
 static unsigned axis_count(const struct reference_request *request)
 {
-    return is_cube(request) ? 2 : ir_target_dimensions(request->target);
+    unsigned dimensions = ir_target_dimensions(request->target);
+    return is_cube(request) ? 2 : UTIL_MIN(dimensions, 3);
 }
 
 static double along(const double vector[3], int axis)
@@ -41,8 +42,8 @@ static double on_face(const double direction[3], int face, unsigned axis)
 unsigned reference_size(const struct reference_request *request, unsigned level, unsigned axis)
 {
     const struct sampler_image *image = &request->texture->image;
-    unsigned sizes[] = {image->width, image->height, image->layers};
-    return UTIL_MAX(sizes[axis] >> level, 1);
+    unsigned size = axis == 0 ? image->width : axis == 1 ? image->height : image->layers;
+    return UTIL_MAX(size >> level, 1);
 }
 
 double reference_lod(const struct reference_request *request, const double dx[3],

@@ -159,9 +159,10 @@ static void add_extreme(struct target to, bool minimum, struct ir_ref a, struct 
 static void add_arithmetic(struct target to, struct ir_ref scalar, double coefficient)
 {
     const struct ir_instr *instr = scalar.instr;
-    struct ir_ref in[3] = {0};
-    for (unsigned i = 0; i < instr->source_count; i++)
-        in[i] = pass_origin(ir_channel(instr->sources[i], scalar.swizzle[0]));
+    struct ir_ref in[3];
+    for (unsigned i = 0; i < 3; i++)
+        in[i] = pass_origin(
+            ir_channel(instr->sources[i < instr->source_count ? i : 0], scalar.swizzle[0]));
     switch (instr->op) {
     case IR_OP_FNEG:
         add_value(to, in[0], -coefficient);
