@@ -10,7 +10,8 @@ endif
 foreach name, arguments : instruction_sets
     driver_libraries += static_library('soft_' + name,
                                        files('simd/pixels.c', 'simd/raster.c', 'simd/setup.c'),
-                                       c_args: ['-DSOFT_ISA=' + name] + arguments,
+                                       c_args: ['-DSOFT_ISA=' + name, '-fno-tree-slp-vectorize']
+                                               + arguments,
                                        include_directories: root_include,
                                        pic: true)
 endforeach

@@ -87,6 +87,19 @@ static bool begin(struct tile *tile, const struct soft_queue *queue, struct soft
     return true;
 }
 
+/* Another core may have written the runs. This one was asked for a step earlier. */
+static void prefetch(const struct soft_run *run)
+{
+    if (!run)
+        return;
+    __builtin_prefetch(run->next);
+    __builtin_prefetch(run->shading);
+    for (unsigned i = 0; i < UTIL_MIN(run->count, SOFT_PREFETCH_AHEAD); i++) {
+        for (size_t offset = 0; offset <= 128; offset += 64)
+            __builtin_prefetch((const char *)run->primitives[i] + offset);
+    }
+}
+
 enum device_result soft_render_tile(const struct soft_queue *queue, struct soft_thread *thread,
                                     uint32_t index, const struct soft_run *runs)
 {
@@ -94,7 +107,7 @@ enum device_result soft_render_tile(const struct soft_queue *queue, struct soft_
     if (!begin(&tile, queue, thread, index))
         return DEVICE_OUT_OF_MEMORY;
     for (const struct soft_run *run = runs; run; run = run->next) {
-        __builtin_prefetch(run->next);
+        prefetch(run->next);
         if (run->shading != tile.shading) {
             shade_blocks(&tile.raster);
             tile.shading = run->shading;

@@ -7,7 +7,7 @@
  */
 #include "soft/simd/vector.h"
 
-enum { FULL = 0xffff, LARGE_WIDTH = 16, PREFETCH_AHEAD = 4 };
+enum { FULL = 0xffff, LARGE_WIDTH = 16 };
 
 /* Not negative inside. */
 struct edge {
@@ -267,7 +267,7 @@ SOFT_INLINE void rasterize(struct soft_raster *raster,
     char *end = raster->end;
     for (uint32_t i = 0; i < count; i++) {
         /* Another core may have set the primitives up. */
-        const char *ahead = (const char *)primitives[UTIL_MIN(i + PREFETCH_AHEAD, count - 1)];
+        const char *ahead = (const char *)primitives[UTIL_MIN(i + SOFT_PREFETCH_AHEAD, count - 1)];
         for (size_t offset = 0; offset < raster->primitive_bytes + 48; offset += 64)
             __builtin_prefetch(ahead + offset);
 

@@ -8,6 +8,7 @@
 
 enum {
     SOFT_SETUP_LANES = 8,
+    SOFT_PREFETCH_AHEAD = 4, /* primitives */
     /* A list is shaded once it is this long. Before that, any one primitive still fits. */
     SOFT_LIST_FULL = 4096,
     SOFT_LIST_BYTES = SOFT_LIST_FULL + KERNEL_TILE * KERNEL_TILE / 4 * 32 + SOFT_SLACK,
