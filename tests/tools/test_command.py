@@ -48,13 +48,13 @@ class Exec(unittest.TestCase):
         self.assertEqual(result.stdout, "theirs\n")
 
     def test_wrong_usage_names_its_cause(self) -> None:
-        for words, cause in [([], "usage"), (["dance"], "dance"), (["exec"], "needs a program"),
-                             (["exec", "--what", "true"], "--what"), (["info", "more"], "more"),
-                             (["exec", "--driver", "odd", "true"], "odd"),
-                             (["exec", "--device", "nothing", "true"], "no device 'nothing'"),
-                             (["info", "--device", "nothing"], "no device 'nothing'"),
-                             (["exec", "--", "/no/such/program"], "/no/such/program")]:
-            result = run(COMMAND, *words)
+        for words, cause in [("", "usage"), ("dance", "dance"), ("exec", "needs a program"),
+                             ("exec --what true", "--what"), ("info more", "more"),
+                             ("exec --driver odd true", "odd"),
+                             ("exec --device nothing true", "no device 'nothing'"),
+                             ("info --device nothing", "no device 'nothing'"),
+                             ("exec -- /no/such/program", "/no/such/program")]:
+            result = run(COMMAND, *words.split())
             self.assertEqual((result.returncode, result.stdout), (2, ""), words)
             self.assertIn(cause, result.stderr)
         for variable in ("DRMSHADER_DEVICE", "DRMSHADER_LAYOUT"):

@@ -76,7 +76,8 @@ class Runner:
 
     def run_process(self, cases: list[str], case_list: str) -> None:
         """Records a result for at least one of the cases."""
-        last, started, ending, output = "", False, "Crash", []
+        last, started, ending = "", False, "Crash"
+        output: list[str] = []
         with subprocess.Popen([*self.command, f"--deqp-caselist-file={case_list}"],
                               cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:

@@ -77,8 +77,9 @@ class Weston:
         self.command = [*prefix, "weston", f"--backend={'x11' if seat else 'headless'}-backend.so",
                         f"--socket={SOCKET}", f"--width={width}", f"--height={height}",
                         "--idle-time=0"]
-        self.command += {"pixman": ["--use-pixman"], "none": [],
-                         "gl": ["--debug"] if seat else ["--debug", "--use-gl"]}[renderer]
+        renderers: dict[str, list[str]] = {"pixman": ["--use-pixman"], "none": [],
+                                           "gl": ["--debug"] if seat else ["--debug", "--use-gl"]}
+        self.command += renderers[renderer]
 
     def __enter__(self) -> "Weston":
         if not shutil.which("weston"):
