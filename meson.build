@@ -27,7 +27,7 @@ driver_dependencies = [
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
 ]
 
-foreach folder : ['util', 'compiler', 'device', 'soft', 'gles', 'winsys']
+foreach folder : ['util', 'compiler', 'device', 'drm', 'soft', 'gles', 'winsys']
     subdir(folder)
 endforeach
 

@@ -1,0 +1,3 @@
+if not get_option('msm').disabled()
+    subdir('msm')
+endif
