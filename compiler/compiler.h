@@ -1,6 +1,7 @@
 /* The compiler's public header. It knows nothing of GL or DRM. */
 #pragma once
 
+#include "compiler/api/adreno.h"
 #include "compiler/api/kernel.h"
 #include "compiler/api/program.h"
 #include "compiler/api/state.h"
