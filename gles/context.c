@@ -109,6 +109,7 @@ void gles_context_destroy(struct gles_context *context)
     gles_names_finish(&context->vertex_arrays);
     leave_share(context->share);
     gles_debug_finish(&context->debug);
+    free(context->translated.uniform_copy);
     free(context->extensions);
     free(context);
 }

@@ -25,6 +25,20 @@ static bool prepare(struct gles_context *context, GLenum mode, GLsizei count)
            (is_translated(context) || gles_translate(context));
 }
 
+static void copy_uniforms(struct gles_context *context)
+{
+    struct gles_translated *translated = &context->translated;
+    const float *range = context->state.depth_range;
+    memcpy(translated->uniform_copy, context->executable->values,
+           translated->bindings.uniforms[0].size);
+    union util_color *slots =
+        &translated->uniform_copy[context->executable->linked->depth_range_slot];
+    slots[0].f[0] = range[0];
+    slots[1].f[0] = range[1];
+    slots[2].f[0] = range[1] - range[0];
+    translated->changes |= DEVICE_CHANGED_UNIFORMS;
+}
+
 static void submit(struct gles_context *context, struct device_draw *draw)
 {
     struct gles_translated *translated = &context->translated;
@@ -32,6 +46,9 @@ static void submit(struct gles_context *context, struct device_draw *draw)
     if (!draw->count || !dynamic->scissor.width || !dynamic->viewport.width ||
         !dynamic->viewport.height)
         return;
+    if (translated->uniform_copy &&
+        translated->changes & (DEVICE_CHANGED_UNIFORMS | DEVICE_CHANGED_DYNAMIC))
+        copy_uniforms(context);
     draw->pipeline = translated->pipeline;
     draw->bindings = &translated->bindings;
     draw->changes = translated->changes;

@@ -2,6 +2,7 @@
 #include "gles/context.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static int index_of(const GLenum *names, size_t count, GLenum name)
@@ -185,8 +186,10 @@ static bool translate_attributes(struct gles_context *context)
     const struct gles_vertex_array *array = context->vertex_array;
     uint32_t read = context->executable->linked->attributes_read;
 
-    util_for_each_bit (i, translated->held_attributes & ~read)
+    util_for_each_bit (i, translated->held_attributes & ~read) {
         hold(&translated->bindings.attributes[i].data.buffer, NULL);
+        UPDATE(translated, attributes[i], (struct compiler_attribute){0});
+    }
     translated->held_attributes = read;
     translated->changes |= DEVICE_CHANGED_ATTRIBUTES;
     util_for_each_bit (i, read) {
@@ -261,8 +264,10 @@ static bool translate_textures(struct gles_context *context)
         return false;
 
     uint32_t read = samplers_read(executable);
-    util_for_each_bit (slot, translated->held_textures & ~read)
+    util_for_each_bit (slot, translated->held_textures & ~read) {
         hold(&translated->bindings.textures[slot].resource, NULL);
+        UPDATE(translated, samplers[slot], (struct compiler_sampler){0});
+    }
     translated->held_textures = read;
     translated->has_shadow = false;
     util_for_each_bit (slot, read) {
@@ -287,29 +292,20 @@ static bool translate_objects(struct gles_context *context)
     return !(context->dirty & GLES_DIRTY_TEXTURES) || translate_textures(context);
 }
 
-static void translate_program(struct gles_context *context)
+static bool translate_program(struct gles_context *context)
 {
     const struct gles_executable *executable = context->executable;
     struct gles_translated *translated = &context->translated;
-    translated->bindings.uniforms[0].data = executable->values;
-    translated->bindings.uniforms[0].size =
-        executable->linked->uniform_slots[0] * sizeof(*executable->values);
+    size_t size = executable->linked->uniform_slots[0] * sizeof(*executable->values);
+    bool copied = executable->linked->depth_range_slot >= 0;
+    free(translated->uniform_copy);
+    translated->uniform_copy = copied ? malloc(size) : NULL;
+    translated->bindings.uniforms[0].data = copied ? translated->uniform_copy : executable->values;
+    translated->bindings.uniforms[0].size = size;
     translated->pipeline = NULL;
     translated->changes = DEVICE_CHANGED_ALL;
     context->dirty |= GLES_DIRTY_ATTRIBUTES | GLES_DIRTY_TEXTURES;
-}
-
-static void set_depth_range(struct gles_context *context)
-{
-    int32_t slot = context->executable->linked->depth_range_slot;
-    if (slot < 0)
-        return;
-    const float *range = context->state.depth_range;
-    union util_color *values = &context->executable->values[slot];
-    values[0].f[0] = range[0];
-    values[1].f[0] = range[1];
-    values[2].f[0] = range[1] - range[0];
-    context->translated.changes |= DEVICE_CHANGED_UNIFORMS;
+    return gles_check_memory(context, translated->bindings.uniforms[0].data);
 }
 
 static bool find_pipeline(struct gles_context *context)
@@ -338,8 +334,8 @@ bool gles_translate(struct gles_context *context)
         translated->buffer_epoch = epoch;
         context->dirty |= GLES_DIRTY_ATTRIBUTES;
     }
-    if (context->dirty & GLES_DIRTY_PROGRAM)
-        translate_program(context);
+    if (context->dirty & GLES_DIRTY_PROGRAM && !translate_program(context))
+        return false;
     /* Gathering a texture may move an attachment, or end the pass. */
     if (context->dirty & (GLES_DIRTY_ATTRIBUTES | GLES_DIRTY_TEXTURES)) {
         if (!translate_objects(context))
@@ -352,8 +348,6 @@ bool gles_translate(struct gles_context *context)
         translate_fragment(&context->state, &context->pass.target.visual, translated);
     if (context->dirty & GLES_DIRTY_DYNAMIC)
         translate_dynamic(context);
-    if (context->dirty & (GLES_DIRTY_DYNAMIC | GLES_DIRTY_PROGRAM))
-        set_depth_range(context);
     if (!translated->pipeline && !find_pipeline(context))
         return false;
     /* Nothing says when a shadow's source changes, so it is copied for every draw. */
@@ -370,7 +364,6 @@ void gles_translated_release(struct gles_context *context)
     util_for_each_bit (slot, translated->held_textures)
         hold(&translated->bindings.textures[slot].resource, NULL);
     hold(&translated->indices, NULL);
-    translated->held_attributes = translated->held_textures = 0;
     translated->changes |= DEVICE_CHANGED_TEXTURES;
     context->dirty |= GLES_DIRTY_ATTRIBUTES | GLES_DIRTY_TEXTURES;
 }

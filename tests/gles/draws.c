@@ -154,6 +154,15 @@ TEST(the_depth_range_reaches_shaders)
     assert_int_equal(draw_on_black(), GREEN);
     GL(DepthRangef, 2, -1);
     assert_int_equal(draw_on_black(), RED | BLUE);
+
+    GLuint program = (GLuint)get_integer(GL_CURRENT_PROGRAM);
+    struct gles_context *other = create_context(fixture.context);
+    make_current(other);
+    GL(UseProgram, program);
+    assert_int_equal(sample(), GREEN);
+    make_current(fixture.context);
+    gles_context_destroy(other);
+    assert_int_equal(draw_on_black(), RED | BLUE);
 }
 
 TEST(the_viewport_cuts_wide_points_and_lines)
@@ -199,8 +208,28 @@ TEST(one_unit_of_polygon_offset_is_resolved)
     }
 }
 
-SUITE(draws, CASE(the_viewport_cuts_wide_points_and_lines),
-      CASE(one_unit_of_polygon_offset_is_resolved),
+TEST(an_endless_shader_resets_its_context_alone)
+{
+    struct gles_context *robust = gles_context_create(
+        &(struct gles_context_params){.device = fixture.device, .lose_context_on_reset = true});
+    make_current(robust);
+    use_fragment_shader("uniform highp float zero;\n"
+                        "void main() { highp float x = 1.0; while (x > 0.0) x -= zero;\n"
+                        "              gl_FragColor = vec4(x); }");
+    assert_int_equal(GL(GetGraphicsResetStatusEXT), GL_NO_ERROR);
+    GL(Viewport, 0, 0, 1, 1);
+    draw_quad(0);
+    GL(Finish);
+    assert_int_equal(GL(GetGraphicsResetStatusEXT), GL_GUILTY_CONTEXT_RESET_EXT);
+    assert_int_equal(GL(GetGraphicsResetStatusEXT), GL_NO_ERROR);
+    make_current(fixture.context);
+    gles_context_destroy(robust);
+    clear_to(GREEN);
+    assert_pixel(0, 0, GREEN);
+}
+
+SUITE(draws, CASE(an_endless_shader_resets_its_context_alone),
+      CASE(the_viewport_cuts_wide_points_and_lines), CASE(one_unit_of_polygon_offset_is_resolved),
       CASE(an_unchanged_draw_does_not_allocate_hash_or_lock),
       CASE(changes_to_buffers_reach_the_next_draw),
       CASE(arrays_with_nothing_behind_them_are_harmless), CASE(vertex_arrays_keep_their_own_state),

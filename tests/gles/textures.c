@@ -130,7 +130,81 @@ TEST(a_copy_is_cut_to_the_framebuffer_and_converted)
     assert_pixel(SIZE - 1, SIZE - 1, WHITE);
 }
 
-SUITE(textures, CASE(each_format_samples_as_table_3_12_says), CASE(etc1_decodes_both_modes),
+enum { MODEL_LEVELS = 4 };
+
+struct model {
+    GLsizei sizes[MODEL_LEVELS];
+    uint32_t colors[MODEL_LEVELS];
+};
+
+/* What sampling gives when every texel of this level covers one pixel. */
+static uint32_t model_sample(const struct model *model, bool mipmaps, unsigned level)
+{
+    for (unsigned i = 0; mipmaps && model->sizes[0] >> i; i++)
+        if (model->sizes[i] != model->sizes[0] >> i)
+            return BLACK;
+    return model->sizes[0] ? model->colors[mipmaps ? level : 0] : BLACK;
+}
+
+static void change_at_random(struct model *model, GLuint texture, GLuint framebuffer, uint32_t dice)
+{
+    unsigned level = dice >> 4 & 3;
+    uint32_t color = dice >> 8 | BLACK;
+    if (dice % 16 < 9) {
+        model->sizes[level] = dice % 16 ? 8 >> level : 1 << (dice >> 6 & 3);
+        model->colors[level] = color;
+        fill_level(GL_TEXTURE_2D, (GLint)level, model->sizes[level], color);
+    } else if (dice % 16 == 9) {
+        GL(GenerateMipmap, GL_TEXTURE_2D);
+        for (unsigned i = 1; model->sizes[0] >> i; i++) {
+            model->sizes[i] = model->sizes[0] >> i;
+            model->colors[i] = model->colors[0];
+        }
+    } else if (dice % 16 < 13 && model->sizes[level]) {
+        GL(BindFramebuffer, GL_FRAMEBUFFER, framebuffer);
+        GL(FramebufferTexture2D, GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture,
+           level);
+        assert_pixel(0, 0, model->colors[level]);
+        clear_to(model->colors[level] = color);
+        GL(BindFramebuffer, GL_FRAMEBUFFER, 0);
+    } else if (model->sizes[level]) {
+        clear_to(model->colors[level] = color);
+        GL(CopyTexSubImage2D, GL_TEXTURE_2D, level, 0, 0, 0, 0, model->sizes[level],
+           model->sizes[level]);
+    }
+}
+
+TEST(levels_agree_with_a_model_however_they_are_written)
+{
+    use_fragment_shader(texture_source);
+    GLuint framebuffer;
+    GL(GenFramebuffers, 1, &framebuffer);
+    uint64_t seed = 1;
+    unsigned minified = 0;
+    for (unsigned round = 0; round < 200; round++) {
+        struct model model = {0};
+        GLuint texture = bind_texture(GL_TEXTURE_2D);
+        for (unsigned step = 0; step < 40; step++) {
+            seed = seed * 6364136223846793005u + 1442695040888963407u;
+            change_at_random(&model, texture, framebuffer, (uint32_t)(seed >> 32));
+            bool mipmaps = seed >> 31 & 1;
+            unsigned level = seed >> 29 & 3;
+            if (seed >> 28 & 1 || !(model.sizes[0] >> level))
+                continue;
+            GL(TexParameteri, GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER,
+               mipmaps ? GL_NEAREST_MIPMAP_NEAREST : GL_NEAREST);
+            GL(Viewport, 0, 0, model.sizes[0] >> level, model.sizes[0] >> level);
+            uint32_t expected = model_sample(&model, mipmaps, level);
+            assert_int_equal(sample(), expected);
+            minified += mipmaps && level && expected != BLACK;
+        }
+        GL(DeleteTextures, 1, &texture);
+    }
+    assert_true(minified > 100);
+}
+
+SUITE(textures, CASE(levels_agree_with_a_model_however_they_are_written),
+      CASE(each_format_samples_as_table_3_12_says), CASE(etc1_decodes_both_modes),
       CASE(unpacking_skips_and_aligns), CASE(levels_may_come_in_any_order_and_disagree_meanwhile),
       CASE(a_cube_needs_all_faces_and_each_can_be_drawn_to),
       CASE(an_upload_does_not_reach_earlier_draws),
