@@ -38,6 +38,7 @@ struct device {
     char name[96]; /* follows "drmshader " in GL_RENDERER */
     struct device_caps caps;
     bool compiles_in_background;
+    struct util_pool *pool; /* if set, helps with large transfers */
 };
 
 /* Every resource must be gone first. */

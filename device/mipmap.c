@@ -3,6 +3,7 @@
  * which for even sizes is the mean of four.
  */
 #include "device/implementation.h"
+#include "util/pool.h"
 
 #include <string.h>
 
@@ -29,11 +30,12 @@ static uint8_t *row(const struct level *level, uint32_t y)
     return (uint8_t *)level->pixels.data + (ptrdiff_t)y * level->pixels.stride;
 }
 
-static void shrink_any(const struct level *to, const struct level *from)
+static void shrink_any(const struct level *to, const struct level *from, uint32_t first,
+                       uint32_t end)
 {
     enum util_format format = to->pixels.format;
     size_t bytes = util_format_info(format)->bytes;
-    for (uint32_t y = 0; y < to->height; y++) {
+    for (uint32_t y = first; y < end; y++) {
         struct taps rows = find_taps(y, to->height, from->height);
         for (uint32_t x = 0; x < to->width; x++) {
             struct taps columns = find_taps(x, to->width, from->width);
@@ -77,10 +79,11 @@ static uint32_t halve_row(uint8_t *out, const uint8_t *low, const uint8_t *high,
 }
 
 /* As shrink_any(), for channels of one byte, with weights in 256ths. */
-static inline void shrink_bytes(const struct level *to, const struct level *from, size_t bytes)
+static inline void shrink_bytes(const struct level *to, const struct level *from, uint32_t first,
+                                uint32_t end, size_t bytes)
 {
     bool halved = from->width == 2 * to->width;
-    for (uint32_t y = 0; y < to->height; y++) {
+    for (uint32_t y = first; y < end; y++) {
         struct taps rows = find_taps(y, to->height, from->height);
         const uint8_t *low = row(from, rows.first), *high = row(from, rows.second);
         uint32_t up = (uint32_t)(rows.weight * 256);
@@ -100,16 +103,17 @@ static inline void shrink_bytes(const struct level *to, const struct level *from
     }
 }
 
-static void shrink(const struct level *to, const struct level *from)
+static void shrink(void *levels, uint32_t first, uint32_t count)
 {
+    const struct level *from = levels, *to = from + 1;
     const struct util_format_info *format = util_format_info(to->pixels.format);
     if (format->type != UTIL_UNORM ||
         UTIL_MAX(format->channels[0].bits, format->channels[3].bits) != 8)
-        shrink_any(to, from);
+        shrink_any(to, from, first, first + count);
     else if (format->bytes == 4)
-        shrink_bytes(to, from, 4);
+        shrink_bytes(to, from, first, first + count, 4);
     else
-        shrink_bytes(to, from, format->bytes);
+        shrink_bytes(to, from, first, first + count, format->bytes);
 }
 
 enum device_result device_generate_mipmaps(struct device_queue *queue,
@@ -128,7 +132,9 @@ enum device_result device_generate_mipmaps(struct device_queue *queue,
             if (result != DEVICE_OK)
                 return result;
             if (index > 0)
-                shrink(&level, &previous);
+                util_pool_split(queue->device->pool, level.height,
+                                (size_t)previous.width * 2 * util_format_info(desc->format)->bytes,
+                                shrink, (struct level[]){previous, level});
             previous = level;
         }
     }

@@ -1,6 +1,8 @@
 /* Writes, reads and copies, done by the CPU on mapped images. */
 #include "device/implementation.h"
 
+#include "util/pool.h"
+
 #include <stdlib.h>
 
 static enum device_result map(struct device_queue *queue, struct device_image image,
@@ -14,6 +16,27 @@ static bool is_empty(struct device_rect rect)
     return rect.width <= 0 || rect.height <= 0;
 }
 
+struct conversion {
+    struct util_pixels to, from;
+    uint32_t width;
+};
+
+static void convert_rows(void *data, uint32_t first, uint32_t count)
+{
+    struct conversion band = *(const struct conversion *)data;
+    band.to.data = (char *)band.to.data + (ptrdiff_t)first * band.to.stride;
+    band.from.data = (char *)band.from.data + (ptrdiff_t)first * band.from.stride;
+    util_format_convert(band.to, band.from, band.width, count);
+}
+
+static void convert(struct device_queue *queue, struct util_pixels to, struct util_pixels from,
+                    struct device_rect rect)
+{
+    util_pool_split(queue->device->pool, (uint32_t)rect.height,
+                    (size_t)rect.width * util_format_info(to.format)->bytes, convert_rows,
+                    &(struct conversion){to, from, (uint32_t)rect.width});
+}
+
 enum device_result device_write_image(struct device_queue *queue, struct device_image image,
                                       struct device_rect rect, struct util_pixels pixels)
 {
@@ -22,7 +45,7 @@ enum device_result device_write_image(struct device_queue *queue, struct device_
     struct util_pixels to;
     enum device_result result = map(queue, image, rect, true, &to);
     if (result == DEVICE_OK)
-        util_format_convert(to, pixels, (uint32_t)rect.width, (uint32_t)rect.height);
+        convert(queue, to, pixels, rect);
     return result;
 }
 
@@ -34,7 +57,7 @@ enum device_result device_read_image(struct device_queue *queue, struct device_i
     struct util_pixels from;
     enum device_result result = map(queue, image, rect, false, &from);
     if (result == DEVICE_OK)
-        util_format_convert(pixels, from, (uint32_t)rect.width, (uint32_t)rect.height);
+        convert(queue, pixels, from, rect);
     return result;
 }
 

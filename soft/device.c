@@ -70,7 +70,7 @@ static void destroy_code(void *code)
 static void destroy(struct device *base)
 {
     struct soft_device *device = soft_device(base);
-    util_pool_destroy(device->pool);
+    util_pool_destroy(device->base.pool);
     free(device);
 }
 
@@ -181,8 +181,8 @@ struct device *soft_device_create(struct util_error *error)
              isa_names[chosen.isa], chosen.lanes, chosen.threads, chosen.threads > 1 ? "s" : "");
 
     struct soft_device *device = malloc(sizeof(*device));
-    chosen.pool = device ? util_pool_create(chosen.threads) : NULL;
-    if (!chosen.pool) {
+    chosen.base.pool = device ? util_pool_create(chosen.threads) : NULL;
+    if (!chosen.base.pool) {
         free(device);
         fail(error, UTIL_OUT_OF_MEMORY, "out of memory");
         return NULL;

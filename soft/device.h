@@ -6,7 +6,7 @@
 
 struct soft_device {
     struct device base;
-    struct util_pool *pool;
+
     const struct soft_routines *routines;
     unsigned threads;
     uint8_t layout, isa, lanes;

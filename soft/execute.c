@@ -97,7 +97,7 @@ enum device_result soft_bin(struct soft_queue *queue)
                         .step = UTIL_CLAMP(32 * chunks / (primitives + 1), 1U, 16U)};
     work.result = wait_for_kernels(&work, COMPILER_VERTEX);
     unsigned threads = UTIL_MIN(chunks, 1 + (primitives + 8 * chunks) / PRIMITIVES_FOR_A_THREAD);
-    util_pool_run(queue->device->pool, UTIL_MIN(threads, queue->device->threads), bin_chunks,
+    util_pool_run(queue->device->base.pool, UTIL_MIN(threads, queue->device->threads), bin_chunks,
                   &work);
     queue->lost |= work.result == DEVICE_LOST;
     return work.result;
@@ -145,7 +145,7 @@ static enum device_result render_pass(struct soft_queue *queue)
         work.result = wait_for_kernels(&work, COMPILER_FRAGMENT);
     unsigned threads =
         UTIL_MIN(UTIL_DIVIDE_UP(work.count, TILES_FOR_A_THREAD), queue->device->threads);
-    util_pool_run(queue->device->pool, threads, render_tiles, &work);
+    util_pool_run(queue->device->base.pool, threads, render_tiles, &work);
     queue->lost |= work.result == DEVICE_LOST;
     return work.result;
 }

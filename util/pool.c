@@ -165,3 +165,30 @@ void util_pool_run(struct util_pool *pool, unsigned threads,
         wait_while(&pool->joined, left);
     atomic_store(&pool->busy, false);
 }
+
+struct bands {
+    _Atomic uint32_t next;
+    uint32_t rows, step;
+    void (*body)(void *data, uint32_t first, uint32_t count);
+    void *data;
+};
+
+static void take_bands(void *data, unsigned thread UTIL_UNUSED)
+{
+    struct bands *bands = data;
+    for (uint32_t first; (first = atomic_fetch_add(&bands->next, bands->step)) < bands->rows;)
+        bands->body(bands->data, first, UTIL_MIN(bands->step, bands->rows - first));
+}
+
+void util_pool_split(struct util_pool *pool, uint32_t rows, size_t row_bytes,
+                     void (*body)(void *data, uint32_t first, uint32_t count), void *data)
+{
+    enum { BAND_BYTES = 64 << 10, BYTES_FOR_A_THREAD = 256 << 10 };
+    size_t threads = UTIL_MIN(rows * row_bytes / BYTES_FOR_A_THREAD, (size_t)UTIL_MAX_THREADS);
+    if (!pool || threads < 2) {
+        body(data, 0, rows);
+        return;
+    }
+    struct bands bands = {0, rows, (uint32_t)UTIL_DIVIDE_UP(BAND_BYTES, row_bytes), body, data};
+    util_pool_run(pool, (unsigned)threads, take_bands, &bands);
+}

@@ -18,3 +18,8 @@ void util_pool_destroy(struct util_pool *pool);
  */
 void util_pool_run(struct util_pool *pool, unsigned threads,
                    void (*body)(void *data, unsigned thread), void *data);
+
+/* Calls `body` on bands of rows, on several threads if there are enough bytes to pay for that. The
+ * pool may be NULL. */
+void util_pool_split(struct util_pool *pool, uint32_t rows, size_t row_bytes,
+                     void (*body)(void *data, uint32_t first, uint32_t count), void *data);

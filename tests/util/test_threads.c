@@ -51,6 +51,24 @@ static void two_callers_share_a_pool(void **state UTIL_UNUSED)
     util_pool_destroy(pool);
 }
 
+static void mark_rows(void *data, uint32_t first, uint32_t count)
+{
+    for (uint32_t row = first; row < first + count; row++)
+        ((struct work *)data)->done[row]++;
+}
+
+static void bands_cover_each_row_once(void **state UTIL_UNUSED)
+{
+    struct util_pool *pool = util_pool_create(THREADS);
+    for (size_t row_bytes = 1; row_bytes < 1 << 20; row_bytes *= 3) {
+        struct work work = {0};
+        util_pool_split(pool, ITEMS - 1, row_bytes, mark_rows, &work);
+        for (unsigned i = 0; i < ITEMS; i++)
+            assert_int_equal(work.done[i], i < ITEMS - 1);
+    }
+    util_pool_destroy(pool);
+}
+
 struct counted {
     struct util_task task;
     unsigned runs;
@@ -99,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_callers_share_a_pool),
+        cmocka_unit_test(bands_cover_each_row_once),
         cmocka_unit_test(a_task_runs_once_whoever_takes_it),
         cmocka_unit_test(our_threads_take_none_of_the_programs_signals),
     };
