@@ -184,8 +184,6 @@ static const struct glsl_type *binary_type(struct glsl_parser *parser, const str
     case TOKEN_OR:
     case TOKEN_XOR:
         return a == boolean && b == boolean ? boolean : NULL;
-    case TOKEN_COMMA:
-        return b;
     default:
         reserved_operator(parser, op);
     }
@@ -204,8 +202,8 @@ const struct glsl_expression *glsl_check_binary(struct glsl_parser *parser,
                                                 const struct glsl_expression *left,
                                                 const struct glsl_expression *right)
 {
-    const struct glsl_type *type = binary_type(parser, op, left->type, right->type);
-    if (!type)
+    const struct glsl_type *type = right->type;
+    if (op->kind != TOKEN_COMMA && !(type = binary_type(parser, op, left->type, right->type)))
         wrong_operands(parser, op, left->type, right->type);
     struct glsl_expression *node = glsl_node(parser, GLSL_BINARY, op->at, type, 2,
                                              (const struct glsl_expression *[]){left, right});
@@ -229,9 +227,10 @@ const struct glsl_expression *glsl_check_assignment(struct glsl_parser *parser,
     if (!operation)
         reserved_operator(parser, op);
     glsl_check_writable(parser, target);
+    const struct glsl_type *type = arithmetic_type(operation, target->type, value->type);
     if (operation == TOKEN_ASSIGN)
         glsl_check_copy(parser, op->at, target->type, value);
-    else if (arithmetic_type(operation, target->type, value->type) != target->type)
+    else if (!type || type != target->type)
         wrong_operands(parser, op, target->type, value->type);
 
     struct glsl_expression *node = glsl_node(parser, GLSL_ASSIGN, op->at, target->type, 2,

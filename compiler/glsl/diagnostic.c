@@ -7,13 +7,19 @@ static void begin(struct glsl_log *log, struct glsl_location at, const char *sev
     util_text_printf(log->text, "%u:%u(%u): %s: ", at.file, at.line, at.column, severity);
 }
 
+static void report(struct glsl_log *log, struct glsl_location at, const char *severity,
+                   const char *format, va_list arguments)
+{
+    begin(log, at, severity);
+    util_text_vprintf(log->text, format, arguments);
+    util_text_append(log->text, "\n", 1);
+}
+
 void glsl_error(struct glsl_log *log, struct glsl_location at, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    begin(log, at, "error");
-    util_text_vprintf(log->text, format, arguments);
-    util_text_append(log->text, "\n", 1);
+    report(log, at, "error", format, arguments);
     va_end(arguments);
     log->errors++;
     util_fail(UTIL_INVALID, "%s", "");
@@ -34,9 +40,7 @@ void glsl_warning(struct glsl_log *log, struct glsl_location at, const char *for
         return;
     va_list arguments;
     va_start(arguments, format);
-    begin(log, at, "warning");
-    util_text_vprintf(log->text, format, arguments);
-    util_text_append(log->text, "\n", 1);
+    report(log, at, "warning", format, arguments);
     va_end(arguments);
 }
 

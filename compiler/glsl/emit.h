@@ -64,9 +64,6 @@ struct ir_ref glsl_pick(struct glsl_emitter *emitter, struct ir_ref vector, stru
 
 /* emit_expression.c */
 const struct ir_ref *glsl_emit(struct glsl_emitter *emitter, const struct glsl_expression *node);
-/* The `values` of an operation on literals, in `arena`. It leaves dead code in `folder`. */
-const union ir_scalar *glsl_evaluate(struct ir_shader *folder, struct util_arena *arena,
-                                     const struct glsl_expression *node);
 /* What follows is built at this precision. With none, it keeps that of what consumes it. */
 void glsl_set_precision(struct glsl_emitter *emitter, unsigned precision);
 struct glsl_place glsl_result_place(struct glsl_emitter *emitter,
@@ -75,6 +72,9 @@ struct ir_function *glsl_function_code(struct glsl_emitter *emitter,
                                        const struct glsl_function *function);
 
 /* emit_operator.c */
+/* The `values` of an operation on literals, in `arena`. It leaves dead code in `folder`. */
+const union ir_scalar *glsl_evaluate(struct ir_shader *folder, struct util_arena *arena,
+                                     const struct glsl_expression *node);
 struct ir_ref *glsl_new_value(struct glsl_emitter *emitter, const struct glsl_type *type);
 struct ir_ref glsl_alu(struct glsl_emitter *emitter, enum ir_op op, const struct ir_ref *sources);
 #define GLSL_ALU(emitter, NAME, ...)                                                               \

@@ -268,18 +268,3 @@ const struct ir_ref *glsl_emit(struct glsl_emitter *emitter, const struct glsl_e
     emitter->builder.precision = outer;
     return value;
 }
-
-const union ir_scalar *glsl_evaluate(struct ir_shader *folder, struct util_arena *arena,
-                                     const struct glsl_expression *node)
-{
-    struct glsl_emitter emitter = {.builder = ir_builder_at_end(folder, ir_main(folder)),
-                                   .scratch = folder->arena};
-    const struct ir_ref *value = glsl_emit(&emitter, node);
-    size_t count = node->type->size.vectors;
-    union ir_scalar *values = UTIL_NEW_ARRAY(arena, union ir_scalar, 4 * count);
-    for (size_t i = 0; i < count; i++) {
-        for (unsigned k = 0; k < value[i].count; k++)
-            values[4 * i + k] = ir_constant_at(value[i], k);
-    }
-    return values;
-}

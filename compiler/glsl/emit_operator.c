@@ -1,4 +1,4 @@
-/* Operators and constructors, on values that have been evaluated. */
+/* Operators and constructors, on values that have been evaluated, and the folding of constants. */
 #include "compiler/glsl/emit.h"
 
 #include <string.h>
@@ -215,4 +215,19 @@ const struct ir_ref *glsl_emit_constructor(struct glsl_emitter *emitter,
     for (size_t i = 0; i < type->columns; i++)
         result[i] = glsl_gather(emitter, type->rows, components + i * type->rows);
     return result;
+}
+
+const union ir_scalar *glsl_evaluate(struct ir_shader *folder, struct util_arena *arena,
+                                     const struct glsl_expression *node)
+{
+    struct glsl_emitter emitter = {.builder = ir_builder_at_end(folder, ir_main(folder)),
+                                   .scratch = folder->arena};
+    const struct ir_ref *value = glsl_emit(&emitter, node);
+    size_t count = node->type->size.vectors;
+    union ir_scalar *values = UTIL_NEW_ARRAY(arena, union ir_scalar, 4 * count);
+    for (size_t i = 0; i < count; i++) {
+        for (unsigned k = 0; k < value[i].count; k++)
+            values[4 * i + k] = ir_constant_at(value[i], k);
+    }
+    return values;
 }

@@ -179,7 +179,7 @@ static struct ir_ref load_uniform(struct glsl_emitter *emitter, const struct gls
     return boolean ? ir_ine(&builder, value, ir_int(&builder, 0)) : value;
 }
 
-/* Reads each vector of the place into `loaded`, or if that is NULL writes it from `stored`. */
+/* Reads each vector of the place into `loaded`, or writes it from `stored`. The other is NULL. */
 static void transfer(struct glsl_emitter *emitter, const struct glsl_place *place,
                      struct ir_ref *loaded, const struct ir_ref *stored, size_t first)
 {
@@ -206,7 +206,7 @@ static void transfer(struct glsl_emitter *emitter, const struct glsl_place *plac
     builder.precision = leaf->precision;
     if (loaded)
         loaded[first] = ir_load_element(&builder, leaf, element);
-    else
+    if (stored)
         ir_store_element(&builder, leaf, element, stored[first]);
 }
 

@@ -51,13 +51,15 @@ static void expect(struct util_text source, const char *limit)
     util_text_finish(&attempt.log);
 }
 
-/* The parts in order, with the second and fourth repeated. */
-static struct util_text repeated(const char *const parts[5], unsigned count)
+/* The pattern has five parts between bars. The second and fourth are repeated. */
+static struct util_text repeated(const char *pattern, unsigned count)
 {
     struct util_text text = {0};
     for (unsigned part = 0; part < 5; part++) {
+        size_t length = strcspn(pattern, "|");
         for (unsigned i = 0; i < (part % 2 ? count : 1); i++)
-            util_text_append(&text, parts[part], strlen(parts[part]));
+            util_text_append(&text, pattern, length);
+        pattern += length + 1;
     }
     return text;
 }
@@ -70,41 +72,43 @@ static struct util_text repeated(const char *const parts[5], unsigned count)
 static void nesting(UTIL_UNUSED void **state)
 {
     static const struct {
-        const char *parts[5];
+        const char *pattern;
         unsigned allowed, refused;
         const char *limit;
     } shapes[] = {
-        {{HEAD "v = a", "+a", "", "", TAIL}, 4000, 200000, "operators in a row"},
-        {{HEAD "v = ", "(", "a", ")", TAIL}, 120, 200000, "nesting of expressions"},
-        {{HEAD "v = ", "- ", "a", "", TAIL}, 120, 200000, "nesting of expressions"},
-        {{HEAD "v = ", "f(", "a", ")", TAIL}, 120, 200000, "nesting of expressions"},
-        {{HEAD "v = ", "sin(", "a", ")", TAIL}, 120, 200000, "nesting of expressions"},
-        {{HEAD "v.x = float(", "n[", "0", "]", ")" TAIL}, 120, 200000, "nesting of expressions"},
-        {{HEAD "v = a", ".yzwx", "", "", TAIL}, 120, 200000, "nesting of expressions"},
-        {{HEAD, "v += ", "a", "", TAIL}, 120, 200000, "nesting of expressions"},
-        {{HEAD "v = ", "v.x<a.y?v++:", "a", "", TAIL}, 120, 20000, "nesting of expressions"},
-        {{HEAD, "{", "", "}", TAIL}, 120, 200000, "nesting of statements"},
-        {{HEAD, "if(v++.x<a.y)", "", "", TAIL}, 120, 20000, "nesting of statements"},
-        {{HEAD, "while(v++.x<a.y)", "", "", TAIL}, 120, 20000, "nesting of statements"},
-        {{HEAD "v = ", "F(", "a", ")", TAIL}, 120, 200000, "macro"},
-        {{"", "#if 1\n", "", "#endif\n", HEAD TAIL}, 120, 200000, "nesting of #if"},
-        {{"#if ", "(", "1", ")", "\n#endif" HEAD TAIL}, 120, 200000, "nesting of expressions"},
-        {{"int ", "x", "", "", ";" HEAD TAIL}, 1000, 200000, "length of a name"},
-        {{HEAD, "v++;", "", "", TAIL}, 2000, 200000, "after inlining"},
-        {{HEAD, ";;;;;;", "", "", TAIL}, 1000, 200000, "tokens in a shader"},
-        {{HEAD, "                      ", "", "", TAIL}, 1000, 200000, "bytes of source"},
+        {HEAD "v = a|+a|||" TAIL, 4000, 200000, "operators in a row"},
+        {HEAD "v = |(|a|)|" TAIL, 120, 200000, "nesting of expressions"},
+        {HEAD "v = |- |a||" TAIL, 120, 200000, "nesting of expressions"},
+        {HEAD "v = |f(|a|)|" TAIL, 120, 200000, "nesting of expressions"},
+        {HEAD "v = |sin(|a|)|" TAIL, 120, 200000, "nesting of expressions"},
+        {HEAD "v.x = float(|n[|0|]|)" TAIL, 120, 200000, "nesting of expressions"},
+        {HEAD "v = a|.yzwx|||" TAIL, 120, 200000, "nesting of expressions"},
+        {HEAD "|v += |a||" TAIL, 120, 200000, "nesting of expressions"},
+        {HEAD "v = |v.x<a.y?v++:|a||" TAIL, 120, 20000, "nesting of expressions"},
+        {HEAD "|{||}|" TAIL, 120, 200000, "nesting of statements"},
+        {HEAD "|if(v++.x<a.y)|||" TAIL, 120, 20000, "nesting of statements"},
+        {HEAD "|while(v++.x<a.y)|||" TAIL, 120, 20000, "nesting of statements"},
+        {HEAD "v = |F(|a|)|" TAIL, 120, 200000, "macro"},
+        {"|#if 1\n||#endif\n|" HEAD TAIL, 120, 200000, "nesting of #if"},
+        {"#if |(|1|)|\n#endif" HEAD TAIL, 120, 200000, "nesting of expressions"},
+        {"int |x|||;" HEAD TAIL, 1000, 200000, "length of a name"},
+        {HEAD "|v++;|||" TAIL, 2000, 200000, "after inlining"},
+        {HEAD "|;;;;;;|||" TAIL, 1000, 200000, "tokens in a shader"},
+        {HEAD "|                      |||" TAIL, 1000, 200000, "bytes of source"},
     };
     for (size_t i = 0; i < UTIL_COUNT(shapes); i++) {
-        expect(repeated(shapes[i].parts, shapes[i].allowed), NULL);
-        expect(repeated(shapes[i].parts, shapes[i].refused), shapes[i].limit);
+        expect(repeated(shapes[i].pattern, shapes[i].allowed), NULL);
+        expect(repeated(shapes[i].pattern, shapes[i].refused), shapes[i].limit);
     }
 }
 
 static void deep_expression_in_deep_blocks(UTIL_UNUSED void **state)
 {
-    struct util_text inner = repeated((const char *[]){"v = ", "f(", "a", ")", ";"}, 120);
-    expect(repeated((const char *[]){HEAD, "if (v.x < a.y) {", inner.data, "}", TAIL}, 120), NULL);
-    util_text_finish(&inner);
+    struct util_text blocks = repeated(HEAD "|if (v.x < a.y) {|v = @f(@a@)@;|}|" TAIL, 120);
+    for (char *c = blocks.data; (c = strchr(c, '@'));)
+        *c = '|';
+    expect(repeated(blocks.data, 120), NULL);
+    util_text_finish(&blocks);
 }
 
 /* Each of `count` lines is the pattern, with @ as its own number and $ as the one before. */
@@ -199,9 +203,7 @@ static void damaged_shaders(UTIL_UNUSED void **state)
 
 static void the_log_is_bounded(UTIL_UNUSED void **state)
 {
-    struct attempt attempt = {
-        .source =
-            repeated((const char *[]){"", "#extension GL_X : warn\n", "", "int;1;", ""}, 1000)};
+    struct attempt attempt = {.source = repeated("|#extension GL_X : warn\n||int;1;|", 1000)};
     compile_and_link(&attempt);
     unsigned lines = 0;
     for (const char *c = util_text_string(&attempt.log); *c; c++)

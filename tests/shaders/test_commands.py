@@ -87,7 +87,8 @@ class Commands(unittest.TestCase):
 
     def test_json_has_a_line_for_each_stage_or_error(self) -> None:
         odd = self.write('b "\\\n.frag', "void main() { x; }")
-        result = self.call(2, "compile", "--target", "aos", "--json", "a.shader_test", odd, "no.vert")
+        result = self.call(2, "compile", "--target", "aos", "--json", "a.shader_test", odd,
+                           "no.vert")
         lines = [json.loads(line) for line in result.stdout.splitlines()]
         self.assertEqual([(line["file"], line.get("stage")) for line in lines],
                          [("a.shader_test", "vertex"), ("a.shader_test", "fragment"), (odd, None),
