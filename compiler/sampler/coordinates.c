@@ -208,10 +208,20 @@ struct ir_ref sampler_fold(struct ir_builder *b, struct ir_ref coord, enum compi
     return ir_fabs(b, ir_fmad(b, pairs, ir_float(b, -2), coord));
 }
 
+/*
+ * A position on the line between two texels belongs to the later one. This much of a texel keeps
+ * rounding in the interpolation from choosing, and so two triangles from disagreeing along an edge.
+ */
+static struct ir_ref tie_margin(struct ir_builder *b)
+{
+    return ir_float(b, 0x1p-10f);
+}
+
 struct ir_ref sampler_nearest_index(struct ir_builder *b, struct ir_ref coord, struct ir_ref size,
                                     enum compiler_wrap wrap)
 {
-    struct ir_ref position = ir_fmul(b, sampler_fold(b, coord, wrap), ir_i2f(b, size));
+    struct ir_ref position =
+        ir_fmad(b, sampler_fold(b, coord, wrap), ir_i2f(b, size), tie_margin(b));
     if (wrap == COMPILER_WRAP_CLAMP_TO_EDGE)
         return clamp_to_index(b, position, size);
     return ir_umin(b, ir_f2i(b, position), ir_isub(b, size, ir_int(b, 1)));
@@ -222,7 +232,8 @@ struct ir_ref sampler_snap(const struct sampler_tap *tap, struct ir_ref position
     struct ir_builder *b = tap->builder;
     if (!tap->is_nearest.instr)
         return position;
-    struct ir_ref centre = ir_fadd(b, ir_ffloor(b, position), ir_float(b, 0.5f));
+    struct ir_ref whole = ir_ffloor(b, ir_fadd(b, position, tie_margin(b)));
+    struct ir_ref centre = ir_fadd(b, whole, ir_float(b, 0.5f));
     return ir_select(b, tap->is_nearest, centre, position);
 }
 

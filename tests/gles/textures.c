@@ -203,7 +203,25 @@ TEST(levels_agree_with_a_model_however_they_are_written)
     assert_true(minified > 100);
 }
 
-SUITE(textures, CASE(levels_agree_with_a_model_however_they_are_written),
+TEST(a_nearest_sample_between_two_texels_takes_the_later)
+{
+    uint8_t ramp[2 * SIZE];
+    for (unsigned i = 0; i < sizeof(ramp); i++)
+        ramp[i] = (uint8_t)i;
+    use_fragment_shader(texture_source);
+    bind_texture(GL_TEXTURE_2D);
+    for (GLsizei width = 3; width < SIZE; width++) {
+        GL(TexImage2D, GL_TEXTURE_2D, 0, GL_ALPHA, 2 * width, 1, 0, GL_ALPHA, GL_UNSIGNED_BYTE,
+           ramp);
+        GL(Viewport, 0, 0, width, 7);
+        draw_quad(0);
+        for (int pixel = 0; pixel < width * 7; pixel++)
+            assert_pixel(pixel % width, pixel / width, (2u * (pixel % width) + 1) << 24);
+    }
+}
+
+SUITE(textures, CASE(a_nearest_sample_between_two_texels_takes_the_later),
+      CASE(levels_agree_with_a_model_however_they_are_written),
       CASE(each_format_samples_as_table_3_12_says), CASE(etc1_decodes_both_modes),
       CASE(unpacking_skips_and_aligns), CASE(levels_may_come_in_any_order_and_disagree_meanwhile),
       CASE(a_cube_needs_all_faces_and_each_can_be_drawn_to),
