@@ -161,34 +161,6 @@ static const struct glsl_type *arithmetic_type(enum glsl_token_kind op, const st
     return NULL;
 }
 
-/* Returns NULL if the operator does not take these types. */
-static const struct glsl_type *binary_type(struct glsl_parser *parser, const struct glsl_token *op,
-                                           const struct glsl_type *a, const struct glsl_type *b)
-{
-    const struct glsl_type *boolean = glsl_vector_type(GLSL_BOOL, 1);
-    switch (op->kind) {
-    case TOKEN_PLUS:
-    case TOKEN_MINUS:
-    case TOKEN_STAR:
-    case TOKEN_SLASH:
-        return arithmetic_type(op->kind, a, b);
-    case TOKEN_LESS:
-    case TOKEN_GREATER:
-    case TOKEN_LESS_EQUAL:
-    case TOKEN_GREATER_EQUAL:
-        return a == b && is_numeric(a) && glsl_is_scalar(a) ? boolean : NULL;
-    case TOKEN_EQUAL:
-    case TOKEN_NOT_EQUAL:
-        return a == b && !is_opaque(a) ? boolean : NULL;
-    case TOKEN_AND:
-    case TOKEN_OR:
-    case TOKEN_XOR:
-        return a == boolean && b == boolean ? boolean : NULL;
-    default:
-        reserved_operator(parser, op);
-    }
-}
-
 static _Noreturn void wrong_operands(struct glsl_parser *parser, const struct glsl_token *op,
                                      const struct glsl_type *a, const struct glsl_type *b)
 {
@@ -197,14 +169,50 @@ static _Noreturn void wrong_operands(struct glsl_parser *parser, const struct gl
                a->name, b->name, mixed ? ": GLSL ES never converts between int and float" : "");
 }
 
+static const struct glsl_type *binary_type(struct glsl_parser *parser, const struct glsl_token *op,
+                                           const struct glsl_type *a, const struct glsl_type *b)
+{
+    const struct glsl_type *result = glsl_vector_type(GLSL_BOOL, 1);
+    bool applies;
+    switch (op->kind) {
+    case TOKEN_COMMA:
+        return b;
+    case TOKEN_PLUS:
+    case TOKEN_MINUS:
+    case TOKEN_STAR:
+    case TOKEN_SLASH:
+        result = arithmetic_type(op->kind, a, b);
+        applies = result;
+        break;
+    case TOKEN_LESS:
+    case TOKEN_GREATER:
+    case TOKEN_LESS_EQUAL:
+    case TOKEN_GREATER_EQUAL:
+        applies = a == b && is_numeric(a) && glsl_is_scalar(a);
+        break;
+    case TOKEN_EQUAL:
+    case TOKEN_NOT_EQUAL:
+        applies = a == b && !is_opaque(a);
+        break;
+    case TOKEN_AND:
+    case TOKEN_OR:
+    case TOKEN_XOR:
+        applies = a == result && b == result;
+        break;
+    default:
+        reserved_operator(parser, op);
+    }
+    if (!applies)
+        wrong_operands(parser, op, a, b);
+    return result;
+}
+
 const struct glsl_expression *glsl_check_binary(struct glsl_parser *parser,
                                                 const struct glsl_token *op,
                                                 const struct glsl_expression *left,
                                                 const struct glsl_expression *right)
 {
-    const struct glsl_type *type = right->type;
-    if (op->kind != TOKEN_COMMA && !(type = binary_type(parser, op, left->type, right->type)))
-        wrong_operands(parser, op, left->type, right->type);
+    const struct glsl_type *type = binary_type(parser, op, left->type, right->type);
     struct glsl_expression *node = glsl_node(parser, GLSL_BINARY, op->at, type, 2,
                                              (const struct glsl_expression *[]){left, right});
     node->op = op->kind;

@@ -48,8 +48,7 @@ enum { GLSL_BASIC_TYPE_COUNT = 19 };
 extern const struct glsl_type glsl_basic_types[GLSL_BASIC_TYPE_COUNT];
 
 /* A scalar or vector. With one row, also a sampler or void. */
-const struct glsl_type *glsl_vector_type(enum glsl_base base, unsigned rows)
-    __attribute__((returns_nonnull));
+const struct glsl_type *glsl_vector_type(enum glsl_base base, unsigned rows);
 const struct glsl_type *glsl_matrix_type(unsigned size);
 
 /* These run under a guard. The second fills in the members' offsets, and keeps the array. */
