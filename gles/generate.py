@@ -42,7 +42,7 @@ class Command:
         if self.name == "glFlush":  # gles_flush is the one that EGL calls
             return "gles_gl_flush"
         stem = re.sub(r"(OES|EXT|KHR)$", "", self.name[2:]).replace("EGL", "Egl")
-        return "gles" + re.sub(r"2D|[A-Z]", lambda word: "_" + word[0].lower(), stem)
+        return "gles" + re.sub(r"(2D|[A-Z])", r"_\1", stem).lower()
 
     def declaration(self) -> str:
         parameters = ", ".join(["struct gles_context *context", *self.parameters])
