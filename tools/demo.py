@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,7 +15,9 @@ PROGRAM = ["glmark2-es2-wayland", "--size", "800x600", "-b", "jellyfish:duration
 
 def take_screenshot(command: list[str], output: Path) -> None:
     with Weston("gl", 800, 600) as weston:
-        with running(command, env=weston.environment()) as process:
+        # A frame rate printed here would measure the compiler's start and Weston's screenshots.
+        with running(command, env=weston.environment() | {"DRMSHADER_DEBUG": "device"},
+                     stdout=subprocess.DEVNULL) as process:
             image = wait_for(weston, process, has_picture)
             check_on_drmshader(process)
     image.save(output, "PNG")
