@@ -26,11 +26,11 @@ static void assert_has_words(const char *text, const char *words)
 /* This must run first. */
 TEST(loading_costs_nothing)
 {
-    unsigned files = count_entries("/proc/self/fd");
+    unsigned files = count_entries("/proc/self/fd"), threads = count_entries("/proc/self/task");
     assert_non_null(eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL));
     assert_true(count_mappings("libEGL_drmshader") > 0);
     assert_int_equal(count_mappings("libLLVM"), 0);
-    assert_int_equal(count_entries("/proc/self/task"), 1);
+    assert_int_equal(count_entries("/proc/self/task"), threads);
     assert_int_equal(count_entries("/proc/self/fd"), files);
 }
 
