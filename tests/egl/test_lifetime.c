@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 
 static const struct compositor_options ordinary;
 
@@ -71,10 +72,15 @@ TEST(a_hidden_window_does_not_block)
 {
     struct window window = window_open((struct compositor_options){.hidden = true});
     eglSwapInterval(window.display, 1);
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
     assert_true(draw_frames(&window, 4));
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    /* Three of them waited 100 ms for the callback. No load can make that shorter. */
+    assert_true((end.tv_sec - start.tv_sec) * 1000 + (end.tv_nsec - start.tv_nsec) / 1000000 > 290);
     assert_int_equal(window_seen(&window).frame_requests, 1);
 
-    /* If these waited as the four did, they would take 200 seconds. */
+    /* If these waited as well, they would take 200 seconds. */
     eglSwapInterval(window.display, 0);
     assert_true(draw_frames(&window, 2000));
 
