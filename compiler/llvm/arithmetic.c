@@ -51,6 +51,14 @@ static LLVMValueRef multiply_high(struct llvm_emitter *emitter, LLVMOpcode exten
     return llvm_convert(emitter, LLVMTrunc, high, emitter->i32);
 }
 
+/* LLVM 19 turns a vector's high product by 1 into a shift by 32, and so into any value. */
+static LLVMValueRef multiply_high_unsigned(struct llvm_emitter *emitter, LLVMValueRef a,
+                                           LLVMValueRef b)
+{
+    LLVMValueRef is_small = ICMP(ULE, INTRINSIC("umin", a, b), INT(a, 1));
+    return SELECT(is_small, INT(a, 0), multiply_high(emitter, LLVMZExt, a, b));
+}
+
 /* Vectors have no integer division, but a quotient of doubles is exact enough to truncate. */
 static LLVMValueRef quotient(struct llvm_emitter *emitter, bool is_signed, LLVMValueRef a,
                              LLVMValueRef b)
@@ -157,7 +165,7 @@ static LLVMValueRef operate(struct llvm_emitter *emitter, enum ir_op op, LLVMVal
     case IR_OP_ISUB: return BINARY(Sub, a, b);
     case IR_OP_IMUL: return BINARY(Mul, a, b);
     case IR_OP_IMUL_HIGH: return multiply_high(emitter, LLVMSExt, a, b);
-    case IR_OP_UMUL_HIGH: return multiply_high(emitter, LLVMZExt, a, b);
+    case IR_OP_UMUL_HIGH: return multiply_high_unsigned(emitter, a, b);
     case IR_OP_IDIV:
     case IR_OP_IREM:
     case IR_OP_UDIV:

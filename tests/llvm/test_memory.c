@@ -131,6 +131,18 @@ static void test_variables(UTIL_UNUSED void **state)
     check(&program, "variable $v int4 length=5\nvariable $b bool3 length=2");
 }
 
+/* LLVM sees the constant through the variable, where the IR's passes do not. */
+static void test_high_product_by_a_stored_one(UTIL_UNUSED void **state)
+{
+    struct program program = begin();
+    add(&program, "unit", "int constant 1", "");
+    util_text_printf(&program.text, "store_variable $v, %%zero, %%unit\n");
+    add(&program, "factor", "int load_variable $v, %zero", "");
+    add(&program, "high", "int umul_high %word, %factor", "");
+    add(&program, "sum", "int iadd %high, %word", "x");
+    check(&program, "variable $v int length=2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +150,7 @@ int main(void)
         cmocka_unit_test(test_rows),
         cmocka_unit_test(test_across_lanes),
         cmocka_unit_test(test_variables),
+        cmocka_unit_test(test_high_product_by_a_stored_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
