@@ -53,30 +53,60 @@ static void begin_function(struct llvm_emitter *emitter)
     llvm.PositionBuilderAtEnd(emitter->builder, emitter->entry);
 }
 
-/*
- * Returns the bytes of the shader's own variables. Those between phases follow them, with their
- * elements interleaved: apart, they would all fall into a few sets of the cache.
- */
-static uint32_t place_variables(struct llvm_emitter *emitter, const struct ir_shader *kernel)
+static bool is_access(const struct ir_instr *instr)
+{
+    return instr->op == IR_OP_LOAD_VARIABLE || instr->op == IR_OP_STORE_VARIABLE;
+}
+
+/* Returns the bytes of the shader's own variables. */
+static uint32_t place_arrays(struct llvm_emitter *emitter, const struct ir_shader *kernel)
 {
     bool *placed = UTIL_NEW_ARRAY(emitter->arena, bool, kernel->variables.count);
-    uint64_t sizes[2] = {0};
+    uint64_t size = 0;
     ir_walk (instr, ir_main(kernel)) {
-        if ((instr->op != IR_OP_LOAD_VARIABLE && instr->op != IR_OP_STORE_VARIABLE) ||
-            placed[instr->variable->index])
+        if (!is_access(instr) || instr->flags & IR_KEEP || placed[instr->variable->index])
             continue;
         const struct ir_variable *variable = instr->variable;
-        bool passes = instr->flags & IR_KEEP;
         placed[variable->index] = true;
-        emitter->variable_offsets[variable->index] = (uint32_t)sizes[passes];
-        sizes[passes] +=
-            (uint64_t)(passes ? 1 : variable->length) * variable->type.count * emitter->lanes * 4;
-        if (sizes[0] + sizes[1] * LLVM_BATCH > MAX_SCRATCH_BYTES)
+        emitter->variable_offsets[variable->index] = (uint32_t)size;
+        size += (uint64_t)variable->length * variable->type.count * emitter->lanes * 4;
+        if (size > MAX_SCRATCH_BYTES)
             util_fail(UTIL_LIMIT, "the shader's arrays need more than %d bytes", MAX_SCRATCH_BYTES);
     }
-    emitter->batch_offset = (uint32_t)sizes[0];
-    emitter->batch_stride = (uint32_t)sizes[1];
-    return (uint32_t)(sizes[0] + sizes[1] * LLVM_BATCH);
+    return (uint32_t)size;
+}
+
+/*
+ * The variables between phases share one record for each element, so that they spread over the
+ * cache's sets. A row is used again once the phase that last reads it is over. Returns the record's
+ * bytes.
+ */
+static uint32_t place_record(struct llvm_emitter *emitter, const struct ir_shader *kernel)
+{
+    uint32_t count = kernel->variables.count, rows = 0;
+    const struct ir_instr **last_loads =
+        UTIL_NEW_ARRAY(emitter->arena, const struct ir_instr *, count);
+    const struct ir_block **freed_in =
+        UTIL_NEW_ARRAY(emitter->arena, const struct ir_block *, count);
+    ir_walk (instr, ir_main(kernel)) {
+        if (instr->op == IR_OP_LOAD_VARIABLE)
+            last_loads[instr->variable->index] = instr;
+    }
+    ir_walk (instr, ir_main(kernel)) {
+        if (!is_access(instr) || !(instr->flags & IR_KEEP))
+            continue;
+        uint32_t *offset = &emitter->variable_offsets[instr->variable->index], row = 0;
+        if (instr == last_loads[instr->variable->index])
+            freed_in[*offset / (emitter->lanes * 4)] = instr->block;
+        if (instr->op == IR_OP_LOAD_VARIABLE)
+            continue;
+        while (row < rows && (!freed_in[row] || freed_in[row] == instr->block))
+            row++;
+        rows += row == rows;
+        freed_in[row] = NULL;
+        *offset = row * emitter->lanes * 4;
+    }
+    return rows * emitter->lanes * 4;
 }
 
 static _Noreturn void fail_with(const char *what, char *message)
@@ -151,7 +181,9 @@ static void compile(void *data)
         .arena = arena,
     };
     begin_function(&emitter);
-    request->scratch_bytes = place_variables(&emitter, kernel);
+    emitter.batch_offset = place_arrays(&emitter, kernel);
+    emitter.batch_stride = place_record(&emitter, kernel);
+    request->scratch_bytes = emitter.batch_offset + LLVM_BATCH * emitter.batch_stride;
     llvm_emit_body(&emitter, kernel, emitter.batch_offset);
     util_arena_destroy(arena);
 

@@ -291,11 +291,11 @@ static void connect_value(const struct llvm_plan *plan, struct llvm_graph *graph
 }
 
 /* Returns which steps stand before the latest phase that is still open, or NULL for none. */
-static const bool *find_cut(struct planner *planner, unsigned reach)
+static const bool *find_cut(struct planner *planner, unsigned reach, struct util_arena *arena)
 {
     const struct llvm_plan *plan = planner->plan;
     struct llvm_graph graph;
-    llvm_graph_init(&graph, planner->arena, 2 + 2 * planner->instr_count);
+    llvm_graph_init(&graph, arena, 2 + 2 * planner->instr_count);
     for (uint32_t i = 0; i < plan->steps.count; i++) {
         const struct ir_instr *step = plan->steps.items[i];
         const struct llvm_member *member = &plan->members[step->index];
@@ -324,11 +324,12 @@ static unsigned assign_phases(struct planner *planner)
     struct llvm_plan *plan = planner->plan;
     for (unsigned count = 0;; count++) {
         unsigned longest = measure_heights(plan), assigned = 0;
+        struct util_arena *arena = util_arena_create();
         const bool *before = NULL;
         /* Where no cut is cheap, there is enough to do at once, and the phase may be longer. */
         for (unsigned reach = REACH; !before && count < MAX_PHASES && reach + REACH / 5 < longest;
              reach += reach / 2)
-            before = find_cut(planner, reach);
+            before = find_cut(planner, reach, arena);
         for (uint32_t i = 0; i < plan->steps.count; i++) {
             struct llvm_member *member = &plan->members[plan->steps.items[i]->index];
             if (!is_open(member) || (before && before[step_node(plan, plan->steps.items[i])]))
@@ -338,6 +339,7 @@ static unsigned assign_phases(struct planner *planner)
             assigned++;
             for_each_operand(operand, member) plan->members[(*operand)->index].stored = true;
         }
+        util_arena_destroy(arena);
         if (!before)
             return count + (assigned > 0);
     }
