@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_SCRATCH_BYTES = 1 << 30 };
+/* Past these a kernel is interpreted. LLVM cannot report that its memory ran out. */
+enum { MAX_SCRATCH_BYTES = 1 << 30, MAX_COST = 200000 };
 
 struct compilation {
     struct llvm_request *request;
@@ -180,6 +181,9 @@ static void compile(void *data)
         .variable_offsets = UTIL_NEW_ARRAY(arena, uint32_t, kernel->variables.count),
         .arena = arena,
     };
+    const struct llvm_facts *first = &emitter.facts[ir_main(kernel)->first->index];
+    if (first->inside[0].cost + first->inside[1].cost + first->after.cost > MAX_COST)
+        util_fail(UTIL_LIMIT, "the kernel has more than about %d instructions", MAX_COST);
     begin_function(&emitter);
     emitter.batch_offset = place_arrays(&emitter, kernel);
     emitter.batch_stride = place_record(&emitter, kernel);

@@ -248,6 +248,36 @@ static void test_the_floating_point_mode_is_set_and_restored(UTIL_UNUSED void **
     in_child(run_in_another_mode);
 }
 
+static void check_interpreted(const char *body, uint32_t second_word)
+{
+    struct ir_shader *shader = harness_parse("", body, 4);
+    struct compiler_kernel *kernel =
+        compiler_kernel_from_ir(shader, &(struct compiler_kernel_key){0}, NULL);
+    CHECK(kernel && compiler_kernel_info(kernel)->interpreted);
+    void *scratch = aligned_alloc(64, UTIL_ALIGN(compiler_kernel_info(kernel)->scratch_bytes, 64));
+    uint32_t out[4] = {0};
+    CHECK(compiler_kernel_run(kernel, NULL, out, scratch) && out[1] == second_word);
+    free(scratch);
+    compiler_kernel_destroy(kernel);
+    ir_shader_destroy(shader);
+}
+
+static void pass_the_limit(void)
+{
+    struct util_text text = {0};
+    util_text_printf(&text, "%%zero = int constant 0\n%%lane = int lane\n%%v0 = int mov %%lane\n");
+    for (unsigned i = 0; i < 12000; i++)
+        util_text_printf(&text, "%%v%u = int udiv %%v%u, %%lane\n", i + 1, i);
+    util_text_printf(&text, "store_lanes %%out, %%zero, %%v12000");
+    check_interpreted(text.data, 1);
+    util_text_finish(&text);
+}
+
+static void test_a_huge_kernel_is_interpreted(UTIL_UNUSED void **state)
+{
+    in_child(pass_the_limit);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +285,7 @@ int main(void)
         cmocka_unit_test(test_listing_and_object),
         cmocka_unit_test(test_no_executable_memory),
         cmocka_unit_test(test_threads),
+        cmocka_unit_test(test_a_huge_kernel_is_interpreted),
         cmocka_unit_test(test_the_floating_point_mode_is_set_and_restored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
