@@ -18,6 +18,7 @@
     X(INTERPRET, "interpret", "interpret shaders instead of compiling them")                       \
     X(NO_GUESS, "noguess", "compile no variant before a draw needs it")                            \
     X(WIDE, "wide", "use 16 lanes, whatever the processor's vector width")                         \
+    X(NO_PHASES, "nophases", "leave the loop of a fragment kernel in one piece")                   \
     X(PERF, "perf", "name compiled code for perf, in /tmp/perf-PID.map")
 
 enum util_debug {

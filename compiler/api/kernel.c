@@ -51,11 +51,18 @@ static bool is_interpreted(const struct compiler_kernel_key *key)
     return key->interpret || util_debug_enabled(UTIL_DEBUG_INTERPRET);
 }
 
+/* Vertex kernels have enough independent work, and measured no faster in phases. */
+static bool has_phases(const struct compiler_kernel_key *key)
+{
+    return key->stage == COMPILER_FRAGMENT && !util_debug_enabled(UTIL_DEBUG_NO_PHASES);
+}
+
 static struct util_digest cache_name(const struct creation *creation)
 {
     struct util_digest digest = creation->params->program->digest;
     util_digest_add(&digest, creation->params->key, sizeof(*creation->params->key));
     util_digest_add(&digest, &creation->target, sizeof(creation->target));
+    util_digest_add(&digest, &(bool){has_phases(creation->params->key)}, sizeof(bool));
     return digest;
 }
 
@@ -150,7 +157,7 @@ static void prepare(const struct creation *creation, struct ir_shader *shader, b
         /* A rewrite may have put a lowered operation together again. */
         PASS_RUN(shader, options, llvm_lower_math, &creation->target);
     }
-    if (!in_pixels && creation->params->key->stage == COMPILER_FRAGMENT)
+    if (!in_pixels && has_phases(creation->params->key))
         PASS_RUN(shader, options, llvm_split_phases);
 }
 

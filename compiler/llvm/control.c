@@ -266,6 +266,8 @@ static void repeat(struct control *control)
 static void emit_jump(struct control *control, const struct ir_instr *jump)
 {
     struct loop *loop = control->loop;
+    if (!loop)
+        util_fail(UTIL_INVALID, "a jump is in no loop");
     bool breaks = jump->op == IR_OP_BREAK;
     bool blends = loop->masked && (breaks || facts_of(control, loop->instr)->continue_count > 1);
     send(control, jump, breaks ? loop->instr->next : loop->instr->blocks[0]->first,
@@ -411,7 +413,7 @@ static void clear_scratch(struct control *control, uint32_t bytes)
 }
 
 void llvm_emit_body(struct llvm_emitter *emitter, const struct ir_shader *kernel,
-                    uint32_t scratch_bytes)
+                    uint32_t zeroed_bytes)
 {
     struct control control = {
         .emitter = emitter,
@@ -425,7 +427,7 @@ void llvm_emit_body(struct llvm_emitter *emitter, const struct ir_shader *kernel
             control.allowance = new_slot(&control, llvm_int(emitter, IR_LOOP_BUDGET));
         }
     }
-    if (scratch_bytes)
-        clear_scratch(&control, scratch_bytes);
+    if (zeroed_bytes)
+        clear_scratch(&control, zeroed_bytes);
     emit_block(&control, ir_main(kernel));
 }

@@ -142,6 +142,7 @@ void llvm_emit_memory(struct llvm_emitter *emitter, const struct ir_instr *instr
 
 /* control.c */
 
-/* Emits the function's body from the builder's block on, with `scratch_bytes` zeroed first. */
+/* Emits the function's body from the builder's block on, with `zeroed_bytes` of scratch cleared
+ * first. */
 void llvm_emit_body(struct llvm_emitter *emitter, const struct ir_shader *kernel,
-                    uint32_t scratch_bytes);
+                    uint32_t zeroed_bytes);

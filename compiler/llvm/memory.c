@@ -211,7 +211,7 @@ static void emit_load(struct llvm_emitter *emitter, const struct ir_instr *instr
         }
         return;
     }
-    LLVMValueRef base = base_address(emitter, instr), addresses[IR_MAX_LANES];
+    LLVMValueRef base = base_address(emitter, instr), addresses[IR_MAX_LANES] = {0};
     unsigned first = (unsigned)__builtin_ctz(facts->used);
     if (facts->used != 1u << first) {
         load_addresses(emitter, base, instr->sources[1], addresses);

@@ -21,9 +21,8 @@ static void write_source(struct util_text *text, enum ir_op op, unsigned source)
     enum ir_base base = ir_op_infos[op].sources[source];
     bool shift = op == IR_OP_ISHL_16 || op == IR_OP_ISHR_16 || op == IR_OP_USHR_16;
     if (source == 1 && (shift || op == IR_OP_SHUFFLE_8)) {
-        util_text_printf(text, "%%s1 = int4 constant %s\n%%u1 = int mov %%s1.x\n",
+        util_text_printf(text, "%%s1 = int4 constant %s\n",
                          shift ? "3, 0, 15, 8" : "0x03000102, 0x80018000, 0x03030303, 0x04ff0200");
-        /* The operation wants the constant itself. */
         return;
     }
     const char *word = type_names[base == IR_BOOL ? IR_INT : base];
@@ -42,7 +41,6 @@ static void write_source(struct util_text *text, enum ir_op op, unsigned source)
     }
 }
 
-/* `sources` has a format for each source's number. */
 static void write_operation(struct util_text *text, enum ir_op op, unsigned row, unsigned count,
                             const char *const sources[3])
 {
@@ -50,7 +48,7 @@ static void write_operation(struct util_text *text, enum ir_op op, unsigned row,
     count = info->properties & IR_REDUCES ? 1 : count;
     const char *width = (const char *[]){"", "", "2", "3", "4"}[count];
     util_text_printf(text, "%%r%u = %s%s %s", row, type_names[info->result], width, info->name);
-    for (unsigned i = 0; i < info->source_count; i++)
+    for (unsigned i = 0; i < 3 && i < info->source_count; i++)
         util_text_printf(text, "%s %s", i ? "," : "", sources[i]);
     bool boolean = info->result == IR_BOOL;
     if (boolean)
@@ -153,10 +151,10 @@ static bool is_accurate(enum ir_op op, double a, double b, double observed)
     default:
         return true;
     }
-    if (isnan(exact) || exact == 0 || isinf((float)exact))
-        return same_float((union ir_scalar){.f = (float)exact + 0},
-                          (union ir_scalar){.f = (float)observed + 0}) ||
-               (exact == 0 && fabs(observed) <= bound && op == IR_OP_FCOS);
+    if (isnan(exact))
+        return isnan(observed);
+    if (exact == 0 || isinf((float)exact))
+        return observed == (float)exact;
     return fabs(observed - exact) <= bound + FLT_MIN;
 }
 
