@@ -1,6 +1,7 @@
 /* Loads, variables and operations across lanes, against the interpreter. */
 #include "tests/llvm/harness.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { IN_WORDS = 1024, OUT_ROWS = 64 };
@@ -143,11 +144,31 @@ static void test_high_product_by_a_stored_one(UTIL_UNUSED void **state)
     check(&program, "variable $v int length=2");
 }
 
+/* LLVM has rules of its own for constant operands, the more so for those that differ by lane. */
+static void test_constant_operands(UTIL_UNUSED void **state)
+{
+    static const char *const operations[] = {"umul_high_16", "imul_round_16", "mul_16", "umul_high",
+                                             "imul_high",    "udiv",          "idiv",   "irem"};
+    struct program program = begin();
+    add(&program, "words", "int4 load %in, %offsets offset=2048", "");
+    add(&program, "powers", "int4 constant 1, 0x00010001, 0x80000001, 0x00020004", "");
+    add(&program, "more", "int4 constant 1, 2, 0x80000000, 1", "");
+    for (size_t i = 0; i < 2 * UTIL_COUNT(operations); i++) {
+        char name[16], definition[64];
+        snprintf(name, sizeof(name), "r%zu", i);
+        snprintf(definition, sizeof(definition), "int4 %s %%words, %%%s", operations[i / 2],
+                 i % 2 ? "more" : "powers");
+        add(&program, name, definition, "xyzw");
+    }
+    check(&program, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_gathers),
         cmocka_unit_test(test_rows),
+        cmocka_unit_test(test_constant_operands),
         cmocka_unit_test(test_across_lanes),
         cmocka_unit_test(test_variables),
         cmocka_unit_test(test_high_product_by_a_stored_one),
