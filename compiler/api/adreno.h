@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "compiler/api/constants.h"
 #include "compiler/api/program.h"
 
 enum {
@@ -18,7 +19,8 @@ enum {
 struct compiler_adreno_key {
     uint8_t stage;      /* vertex or fragment */
     uint8_t generation; /* 3 or 4 */
-    /* Fragment: a mask of the render targets for which 16-bit floats are precise enough. */
+    /* Fragment: a mask of the render targets for which 16-bit floats are precise enough. A
+     * broadcast colour follows bit 0, so clear that unless all the targets agree. */
     uint8_t half_targets;
     struct compiler_variant_key variant;
 };
@@ -49,7 +51,7 @@ struct compiler_adreno_code {
     uint32_t instructions;                   /* issue slots: nops and repeats count */
     uint32_t full_registers, half_registers; /* vectors */
     uint32_t constant_count;                 /* vectors; a multiple of 4 on a4xx */
-    bool reads_window;                       /* its constants depend on `y_scale` or `y_offset` */
+    bool reads_window;                       /* its constants depend on more than the buffers */
 
     /* The program's slot for each of the hardware's textures and samplers, which come in pairs. */
     uint32_t sampler_count;
@@ -95,19 +97,9 @@ struct compiler_adreno_code *compiler_adreno_compile(const struct compiler_progr
 /* Accepts NULL. */
 void compiler_adreno_destroy(struct compiler_adreno_code *code);
 
-struct compiler_adreno_uniforms {
-    struct compiler_adreno_buffer {
-        const void *data;
-        size_t size; /* in bytes; what lies past it reads as 0 */
-    } buffers[COMPILER_MAX_UNIFORM_BUFFERS];
-    /* A fragment's y is the hardware's * y_scale + y_offset: 1 and 0, or -1 and the height where
-     * the picture is drawn upside down. The scale also applies to derivatives in y. */
-    float y_scale, y_offset;
-};
-
 /* Writes the stage's whole constant file: 4 * `constant_count` words. Cannot fail. */
 void compiler_adreno_constants(const struct compiler_adreno_code *code,
-                               const struct compiler_adreno_uniforms *uniforms, uint32_t *words);
+                               const struct compiler_uniforms *uniforms, uint32_t *words);
 
 /* Appends a line for each instruction. */
 void compiler_adreno_disassemble(const struct compiler_adreno_code *code, struct util_text *text);
