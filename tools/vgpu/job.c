@@ -23,6 +23,12 @@ void vgpu_violation(struct vgpu_job *job, const char *format, ...)
     longjmp(job->escape, 1);
 }
 
+void vgpu_hang(struct vgpu_job *job, const char *cause)
+{
+    job->hung = true;
+    vgpu_violation(job, "%s", cause);
+}
+
 void *vgpu_scratch(struct vgpu_job *job, size_t size)
 {
     struct vgpu_scratch *block = size < UINT32_MAX ? calloc(1, sizeof(*block) + size) : NULL;

@@ -58,6 +58,7 @@ struct vgpu_job {
     size_t tile_count;
     struct vgpu_scratch *scratch;
     jmp_buf escape;
+    bool hung;
     char violation[512];
 };
 
@@ -66,6 +67,9 @@ struct vgpu_job {
  * message gets the family's `locate` text. It leaves by longjmp: hold no memory but scratch.
  */
 _Noreturn void vgpu_violation(struct vgpu_job *job, const char *format, ...) UTIL_PRINTF(2, 3);
+
+/* Ends the job as the kernel ends one that runs too long: as a fault, but not a violation. */
+_Noreturn void vgpu_hang(struct vgpu_job *job, const char *cause);
 
 /* Zeros that last until the job ends. */
 void *vgpu_scratch(struct vgpu_job *job, size_t size);

@@ -24,6 +24,9 @@ vgpu_sources = files('capture.c', 'coverage.c', 'job.c', 'models.c', 'units/form
                      'kernel/buffer.c', 'kernel/ioctls.c', 'kernel/queue.c', 'kernel/server.c',
                      'kernel/sync.c', 'kernel/tree.c', 'options.c', 'protocol.c')
 vgpu_families = []
+if not get_option('msm').disabled()
+    subdir('adreno')
+endif
 
 vgpu_family_list = ''
 foreach family : vgpu_families

@@ -149,10 +149,12 @@ static bool run(struct vgpu_job *job)
     bool obeyed = vgpu_job_execute(job, NULL);
     if (vgpu_kernel.counters)
         vgpu_job_print_counters(job, vgpu_kernel.counters);
-    if (!obeyed)
+    if (job->hung)
+        fprintf(stderr, "vgpu: hang: %s\n", job->violation);
+    else if (!obeyed)
         vgpu_kernel.on_violation(job->violation);
     pthread_mutex_lock(&vgpu_kernel.lock);
-    vgpu_kernel.violations += !obeyed;
+    vgpu_kernel.violations += !obeyed && !job->hung;
     return obeyed;
 }
 
