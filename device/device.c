@@ -9,8 +9,7 @@ void device_destroy(struct device *device)
         device->impl->destroy(device);
 }
 
-struct device_resource *device_resource_create(struct device *device,
-                                               const struct device_resource_desc *desc)
+static struct device_resource_desc complete(const struct device_resource_desc *desc)
 {
     struct device_resource_desc whole = *desc;
     whole.width = UTIL_MAX(whole.width, 1U);
@@ -18,13 +17,43 @@ struct device_resource *device_resource_create(struct device *device,
     whole.layers = UTIL_MAX(whole.layers, 1U);
     whole.levels = UTIL_MAX(whole.levels, 1U);
     whole.samples = UTIL_MAX(whole.samples, 1U);
+    return whole;
+}
+
+static void adopt(struct device *device, struct device_resource *resource,
+                  const struct device_resource_desc *desc)
+{
+    resource->device = device;
+    resource->desc = *desc;
+    atomic_init(&resource->references, 1);
+}
+
+struct device_resource *device_resource_create(struct device *device,
+                                               const struct device_resource_desc *desc)
+{
+    struct device_resource_desc whole = complete(desc);
     struct device_resource *resource = device->impl->resource->create(device, &whole);
-    if (resource) {
-        resource->device = device;
-        resource->desc = whole;
-        atomic_init(&resource->references, 1);
-    }
+    if (resource)
+        adopt(device, resource, &whole);
     return resource;
+}
+
+enum device_result device_resource_import(struct device *device,
+                                          const struct device_resource_desc *desc,
+                                          const struct device_dma_buf *source,
+                                          struct device_resource **resource)
+{
+    struct device_resource_desc whole = complete(desc);
+    whole.modifier = source->modifier;
+    enum device_result result = device->impl->resource->import(device, &whole, source, resource);
+    if (result == DEVICE_OK)
+        adopt(device, *resource, &whole);
+    return result;
+}
+
+bool device_resource_export(struct device_resource *resource, struct device_dma_buf *result)
+{
+    return resource->device->impl->resource->export(resource, result);
 }
 
 struct device_resource *device_resource_ref(struct device_resource *resource)

@@ -23,7 +23,13 @@ enum device_usage {
     DEVICE_USE_SAMPLE = 1 << 0,
     DEVICE_USE_RENDER = 1 << 1,
     DEVICE_USE_BUFFER = 1 << 2, /* vertices or indices */
+    DEVICE_USE_SHARE = 1 << 3,  /* can be exported as a dma-buf */
 };
+
+enum { DEVICE_MAX_MODIFIERS = 4 };
+
+/* DRM's format modifier for an image in plain rows. */
+#define DEVICE_MODIFIER_LINEAR UINT64_C(0)
 
 struct device_caps {
     struct compiler_limits shader;
@@ -31,11 +37,16 @@ struct device_caps {
     uint32_t max_samples, subpixel_bits;
     float max_point_size, max_line_width;
     uint8_t formats[UTIL_FORMAT_COUNT]; /* enum device_usage */
+    /* The layouts of dma-bufs, the fastest first. The last is linear. */
+    uint64_t modifiers[DEVICE_MAX_MODIFIERS];
+    uint32_t modifier_count;
 };
 
 struct device {
     const struct device_impl *impl;
-    char name[96]; /* follows "drmshader " in GL_RENDERER */
+    char name[96];    /* follows "drmshader " in GL_RENDERER */
+    char reason[256]; /* why this device was chosen */
+    char node[64];    /* a GPU's render node; empty for the CPU */
     struct device_caps caps;
     bool compiles_in_background;
     struct util_pool *pool; /* if set, helps with large transfers */
@@ -46,6 +57,13 @@ void device_destroy(struct device *device);
 
 /* Resources */
 
+/* One image in a dma-buf. Row 0 is at `offset`. */
+struct device_dma_buf {
+    int fd;
+    uint32_t offset, stride;
+    uint64_t modifier;
+};
+
 /* A buffer has the buffer target, format R8, and its size as the width. Sizes of 0 count as 1. */
 struct device_resource_desc {
     enum compiler_target target;
@@ -54,8 +72,12 @@ struct device_resource_desc {
     uint32_t layers; /* slices, array elements, or six for each cube */
     uint32_t levels, samples;
     uint32_t usage;
-    /* If set, the caller's memory holds the only image, which is not sampled, and nobody else
-     * writes it. It points at row 0, so a window's buffer has a negative stride. */
+    /* With DEVICE_USE_SHARE: one of the device's modifiers, and whether the last row comes first in
+     * memory, as in a window. Such an image is not sampled. */
+    uint64_t modifier;
+    bool top_down;
+    /* On the CPU device only. If set, the caller's memory holds the only image, which is not
+     * sampled, and nobody else writes it. It points at row 0, so a window's stride is negative. */
     void *memory;
     ptrdiff_t stride;
     void (*release)(void *data); /* called, if set, when a resource that was made is destroyed */
@@ -71,6 +93,15 @@ struct device_resource {
 /* A new resource holds zeros. Returns NULL when out of memory. */
 struct device_resource *device_resource_create(struct device *device,
                                                const struct device_resource_desc *desc);
+/* Makes a 2D image of one level from a dma-buf, whose descriptor stays the caller's. Returns
+ * DEVICE_DOES_NOT_FIT if it is none, is too small, or has a layout that this device cannot use. */
+enum device_result device_resource_import(struct device *device,
+                                          const struct device_resource_desc *desc,
+                                          const struct device_dma_buf *source,
+                                          struct device_resource **resource);
+/* Needs DEVICE_USE_SHARE. The descriptor stays the resource's. The kernel makes others wait for the
+ * work that has been flushed. */
+bool device_resource_export(struct device_resource *resource, struct device_dma_buf *result);
 /* Both accept NULL. */
 struct device_resource *device_resource_ref(struct device_resource *resource);
 void device_resource_unref(struct device_resource *resource);
@@ -253,8 +284,8 @@ enum device_result device_copy_image(struct device_queue *queue, struct device_i
 enum device_result device_generate_mipmaps(struct device_queue *queue,
                                            struct device_resource *texture);
 
-/* Returns the buffer's bytes, once earlier work has finished with that range. They stay valid while
- * the buffer lives, but write them only before the next draw that reads it. NULL if that failed. */
+/* Returns the buffer's bytes, once earlier work has finished with that range. They stay valid until
+ * the next map, but write them only before the next draw that reads it. NULL if that failed. */
 void *device_map_buffer(struct device_queue *queue, struct device_resource *buffer, size_t offset,
                         size_t size);
 

@@ -23,6 +23,7 @@ struct device_pipeline {
     struct device_pipeline *next; /* in its bucket */
     uint64_t hash;
     struct device_variant *variants[2]; /* vertex, fragment; they may still be compiling */
+    void *_Atomic prepared;             /* what a device derives from it; released with free() */
     struct device_pipeline_state state;
 };
 
@@ -48,6 +49,8 @@ struct device_compiler_impl {
     /* May be called on any thread. Returns NULL on failure. */
     void *(*compile)(const struct device_program *program, const void *key);
     void (*destroy)(void *code);
+    /* Optional, at link. On DEVICE_DOES_NOT_FIT, `log` says why. */
+    enum device_result (*check)(struct device_program *program, struct util_text *log);
 };
 
 struct device_queue_impl {
@@ -71,6 +74,15 @@ struct device_resource_impl {
      */
     enum device_result (*map)(struct device_queue *queue, struct device_image image,
                               struct device_rect rect, bool write, struct util_pixels *pixels);
+    /* Optional. Follows each map of an image that succeeded, with the same arguments. A rectangle
+     * that is mapped for writing is written whole. */
+    void (*unmap)(struct device_queue *queue, struct device_image image, struct device_rect rect,
+                  bool write, struct util_pixels pixels);
+    enum device_result (*import)(struct device *device, const struct device_resource_desc *desc,
+                                 const struct device_dma_buf *source,
+                                 struct device_resource **resource);
+    /* Only for a device that has a format with DEVICE_USE_SHARE. */
+    bool (*export)(struct device_resource *resource, struct device_dma_buf *result);
 };
 
 /* Only a device that hands out fences needs these. */
@@ -86,6 +98,17 @@ struct device_impl {
     const struct device_resource_impl *resource;
     const struct device_fence_impl *fence;
 };
+
+/* Finds or makes a variant and waits for it, for `check`. Returns its code, or NULL. */
+void *device_program_compile(struct device_program *program, enum compiler_stage stage,
+                             const struct device_pipeline_state *state);
+
+static inline void device_unmap(struct device_queue *queue, struct device_image image,
+                                struct device_rect rect, bool write, struct util_pixels pixels)
+{
+    if (queue->device->impl->resource->unmap)
+        queue->device->impl->resource->unmap(queue, image, rect, write, pixels);
+}
 
 static inline uint32_t device_level_size(uint32_t size, uint32_t level)
 {

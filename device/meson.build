@@ -1,1 +1,1 @@
-driver_sources += files('device.c', 'mipmap.c', 'transfer.c', 'variants.c')
+driver_sources += files('device.c', 'dma_buf.c', 'mipmap.c', 'transfer.c', 'variants.c')

@@ -116,27 +116,39 @@ static void shrink(void *levels, uint32_t first, uint32_t count)
         shrink_bytes(to, from, first, first + count, format->bytes);
 }
 
+static struct device_rect whole(const struct level *level)
+{
+    return (struct device_rect){0, 0, (int32_t)level->width, (int32_t)level->height};
+}
+
+static enum device_result map_level(struct device_queue *queue, struct device_image image,
+                                    struct level *level)
+{
+    level->width = device_level_size(image.resource->desc.width, image.level);
+    level->height = device_level_size(image.resource->desc.height, image.level);
+    return queue->device->impl->resource->map(queue, image, whole(level), image.level > 0,
+                                              &level->pixels);
+}
+
 enum device_result device_generate_mipmaps(struct device_queue *queue,
                                            struct device_resource *texture)
 {
-    const struct device_resource_desc *desc = &texture->desc;
-    for (uint32_t layer = 0; layer < desc->layers; layer++) {
-        struct level previous = {0};
-        for (uint32_t index = 0; index < desc->levels; index++) {
-            struct level level = {.width = device_level_size(desc->width, index),
-                                  .height = device_level_size(desc->height, index)};
-            struct device_rect whole = {0, 0, (int32_t)level.width, (int32_t)level.height};
-            enum device_result result = queue->device->impl->resource->map(
-                queue, (struct device_image){texture, index, layer}, whole, index > 0,
-                &level.pixels);
-            if (result != DEVICE_OK)
-                return result;
-            if (index > 0)
-                util_pool_split(queue->device->pool, level.height,
-                                (size_t)previous.width * 2 * util_format_info(desc->format)->bytes,
-                                shrink, (struct level[]){previous, level});
-            previous = level;
+    size_t bytes = util_format_info(texture->desc.format)->bytes;
+    enum device_result result = DEVICE_OK;
+    for (uint32_t layer = 0; layer < texture->desc.layers && result == DEVICE_OK; layer++) {
+        struct level larger, level = {0};
+        result = map_level(queue, (struct device_image){texture, 0, layer}, &larger);
+        for (uint32_t index = 0; index < texture->desc.levels && result == DEVICE_OK; index++) {
+            if (index + 1 < texture->desc.levels) {
+                result = map_level(queue, (struct device_image){texture, index + 1, layer}, &level);
+                if (result == DEVICE_OK)
+                    util_pool_split(queue->device->pool, level.height, bytes * 2 * larger.width,
+                                    shrink, (struct level[]){larger, level});
+            }
+            device_unmap(queue, (struct device_image){texture, index, layer}, whole(&larger),
+                         index > 0, larger.pixels);
+            larger = level;
         }
     }
-    return DEVICE_OK;
+    return result;
 }

@@ -44,8 +44,10 @@ enum device_result device_write_image(struct device_queue *queue, struct device_
         return DEVICE_OK;
     struct util_pixels to;
     enum device_result result = map(queue, image, rect, true, &to);
-    if (result == DEVICE_OK)
+    if (result == DEVICE_OK) {
         convert(queue, to, pixels, rect);
+        device_unmap(queue, image, rect, true, to);
+    }
     return result;
 }
 
@@ -56,8 +58,10 @@ enum device_result device_read_image(struct device_queue *queue, struct device_i
         return DEVICE_OK;
     struct util_pixels from;
     enum device_result result = map(queue, image, rect, false, &from);
-    if (result == DEVICE_OK)
+    if (result == DEVICE_OK) {
         convert(queue, pixels, from, rect);
+        device_unmap(queue, image, rect, false, from);
+    }
     return result;
 }
 
@@ -78,8 +82,11 @@ enum device_result device_copy_image(struct device_queue *queue, struct device_i
     } else {
         result = map(queue, from, rect, false, &pixels);
     }
-    if (result == DEVICE_OK)
+    if (result == DEVICE_OK) {
         result = device_write_image(queue, to, target, pixels);
+        if (!copy)
+            device_unmap(queue, from, rect, false, pixels);
+    }
     free(copy);
     return result;
 }

@@ -28,8 +28,13 @@ enum device_result device_program_create(struct device *device, struct compiler_
     compiler_kernel_interface(source, &program->interface);
     atomic_init(&program->references, 1);
     pthread_mutex_init(&program->lock, NULL);
-    *result = program;
-    return DEVICE_OK;
+    const struct device_compiler_impl *impl = device->impl->compiler;
+    enum device_result checked = impl->check ? impl->check(program, log) : DEVICE_OK;
+    if (checked == DEVICE_OK)
+        *result = program;
+    else
+        device_program_unref(program);
+    return checked;
 }
 
 struct device_program *device_program_ref(struct device_program *program)
@@ -54,6 +59,7 @@ void device_program_unref(struct device_program *program)
         for (struct device_pipeline *pipeline = program->buckets[i], *next; pipeline;
              pipeline = next) {
             next = pipeline->next;
+            free(pipeline->prepared);
             free(pipeline);
         }
     }
@@ -102,6 +108,19 @@ static struct device_variant *find_variant(struct device_program *program,
     if (program->device->compiles_in_background)
         util_task_start(&variant->task);
     return variant;
+}
+
+void *device_program_compile(struct device_program *program, enum compiler_stage stage,
+                             const struct device_pipeline_state *state)
+{
+    bool created;
+    pthread_mutex_lock(&program->lock);
+    struct device_variant *variant = find_variant(program, stage, state, &created);
+    pthread_mutex_unlock(&program->lock);
+    if (!variant)
+        return NULL;
+    util_task_wait(&variant->task);
+    return variant->code;
 }
 
 void device_program_guess(struct device_program *program, const struct device_pipeline_state *state)

@@ -1,3 +1,20 @@
+# Only their headers: libudev is loaded when a GPU is looked for, and the ioctls need no library.
+foreach name : ['libdrm', 'libudev']
+    driver_dependencies += dependency(name).partial_dependency(compile_args: true, includes: true)
+endforeach
+driver_dependencies += dependency('dl')
+
+driver_sources += files('builtin.c', 'clear.c', 'device.c', 'discovery.c', 'draw.c', 'memory.c',
+                        'queue.c', 'resource.c', 'timeline.c', 'vertices.c')
+
+# A family adds its name here, and defines NAME_family.
+drm_families = []
 if not get_option('msm').disabled()
     subdir('msm')
 endif
+
+drm_family_list = ''
+foreach family : drm_families
+    drm_family_list += 'X(@0@) '.format(family)
+endforeach
+configure_file(output: 'families.h', configuration: {'DRM_FAMILIES': drm_family_list})

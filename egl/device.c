@@ -1,5 +1,6 @@
 #include "egl/device.h"
 
+#include "drm/discovery.h"
 #include "soft/soft.h"
 #include "util/log.h"
 
@@ -15,12 +16,25 @@ struct device *egl_device_create(const char *name, struct util_error *error)
 {
     if (!name)
         name = util_environment("DRMSHADER_DEVICE");
-    if (!name || !strcmp(name, "auto") || !strcmp(name, "cpu"))
-        return soft_device_create(error);
-    error->status = UTIL_INVALID;
-    snprintf(error->message, sizeof(error->message),
-             "there is no device '%.128s': this build has only 'cpu', which 'auto' chooses", name);
-    return NULL;
+    struct util_error why = {.message = "it was asked for"};
+    struct device *device = NULL;
+    if (!name || !strcmp(name, "auto")) {
+        device = drm_device_choose(&why);
+        if (!device)
+            device = soft_device_create(error);
+    } else if (!strcmp(name, "cpu")) {
+        device = soft_device_create(error);
+    } else if (name[0] == '/') {
+        device = drm_device_open(name, error);
+    } else {
+        error->status = UTIL_INVALID;
+        snprintf(error->message, sizeof(error->message),
+                 "there is no device '%.128s': a device is auto, cpu, or a render node's path",
+                 name);
+    }
+    if (device)
+        snprintf(device->reason, sizeof(device->reason), "%s", why.message);
+    return device;
 }
 
 struct device *egl_device_open(struct util_error *error)

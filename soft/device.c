@@ -77,7 +77,7 @@ static void destroy(struct device *base)
 static const struct device_impl impl = {
     .destroy = destroy,
     .compiler = &(const struct device_compiler_impl){sizeof(struct compiler_kernel_key), make_key,
-                                                     compile, destroy_code},
+                                                     compile, destroy_code, NULL},
     .queue = &soft_queue_impl,
     .resource = &soft_resource_impl,
 };
@@ -98,6 +98,7 @@ static void describe(struct device_caps *caps)
                    .fragment_high_precision = 1},
         .max_texture_size = KERNEL_MAX_SIZE,
         .max_viewport_size = KERNEL_MAX_SIZE,
+        .modifier_count = 1,
         .max_samples = KERNEL_MAX_SAMPLES,
         .subpixel_bits = KERNEL_SUBPIXEL_BITS,
         .max_point_size = SOFT_MAX_POINT_SIZE,

@@ -15,6 +15,8 @@ struct soft_resource {
     struct sampler_texture texture;
     char *pixels;
     void *allocation;
+    int dma_buf;         /* -1 unless it was imported */
+    size_t mapped_size;  /* of an import, whose allocation is a mapping */
     soft_solid solids[]; /* for the first image of a render target */
 };
 

@@ -107,6 +107,7 @@ static void print_all(bool json, const struct device *device)
     PFNGLGETSTRINGPROC get_string = gles_get_proc_address("glGetString");
     printf(json ? "{\"version\": \"%s\"" : "version: %s", DRMSHADER_VERSION);
     print_string(json, "device", device->name);
+    print_string(json, "reason", device->reason);
     for (size_t i = 0; i < UTIL_COUNT(strings); i++)
         print_string(json, strings[i].name, (const char *)get_string(strings[i].value));
     print_string(json, "egl_version", EGL_OUR_VERSION);

@@ -31,6 +31,8 @@ static const struct util_format_info formats[UTIL_FORMAT_COUNT] = {
     FORMAT(B5G6R5, 2, UTIL_UNORM, {11, 5}, {5, 6}, {0, 5}),
     FORMAT(A4B4G4R4, 2, UTIL_UNORM, {12, 4}, {8, 4}, {4, 4}, {0, 4}),
     FORMAT(A1B5G5R5, 2, UTIL_UNORM, {11, 5}, {6, 5}, {1, 5}, {0, 1}),
+    FORMAT(B4G4R4A4, 2, UTIL_UNORM, {8, 4}, {4, 4}, {0, 4}, {12, 4}),
+    FORMAT(B5G5R5A1, 2, UTIL_UNORM, {10, 5}, {5, 5}, {0, 5}, {15, 1}),
     FORMAT(R16G16B16A16_FLOAT, 8, UTIL_SFLOAT, {0, 16}, {16, 16}, {32, 16}, {48, 16}),
     FORMAT(R16G16B16X16_FLOAT, 8, UTIL_SFLOAT, {0, 16}, {16, 16}, {32, 16}),
     FORMAT(R16G16B16_FLOAT, 6, UTIL_SFLOAT, {0, 16}, {16, 16}, {32, 16}),

@@ -1,0 +1,144 @@
+/* Brings the queue's draw call up to date, as far as the draw differs from the last. */
+#include "drm/family.h"
+
+#include <stdatomic.h>
+
+static void bind_pipeline(struct drm_queue *queue, const struct device_pipeline *pipeline)
+{
+    const struct device_pipeline_state *state = &pipeline->state;
+    const struct compiler_depth_stencil *tests = &state->depth_stencil;
+    queue->call.pipeline = pipeline;
+    if (queue->program != pipeline->program) {
+        device_program_unref(queue->program);
+        queue->program = device_program_ref(pipeline->program);
+    }
+    queue->writes = tests->depth_test && tests->depth_write ? DEVICE_DEPTH : 0;
+    for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++)
+        if (state->targets[i].format && state->targets[i].write_mask)
+            queue->writes |= DEVICE_COLOR << i;
+    for (unsigned side = 0; tests->stencil_test && side < 2; side++) {
+        const struct compiler_stencil *stencil = &tests->stencil[side];
+        if (stencil->fail || stencil->depth_fail || stencil->pass)
+            queue->writes |= DEVICE_STENCIL;
+    }
+    queue->uses = queue->writes | (tests->depth_test ? DEVICE_DEPTH : 0) |
+                  (tests->stencil_test ? DEVICE_STENCIL : 0);
+}
+
+static void intersect(int32_t *start, int32_t *size, int64_t other_start, int64_t other_size)
+{
+    int64_t low = UTIL_MAX(*start, other_start);
+    int64_t high = UTIL_MIN((int64_t)*start + *size, other_start + other_size);
+    *start = (int32_t)low;
+    *size = (int32_t)UTIL_MAX(high - low, 0);
+}
+
+static void unite(int32_t *start, int32_t *size, int32_t other_start, int32_t other_size)
+{
+    int32_t low = *size ? UTIL_MIN(*start, other_start) : other_start;
+    *size = UTIL_MAX(*start + *size, other_start + other_size) - low;
+    *start = low;
+}
+
+static void bind_dynamic(struct drm_queue *queue, const struct device_dynamic_state *source)
+{
+    struct drm_batch *batch = &queue->batch;
+    struct device_dynamic_state *dynamic = &queue->call.dynamic;
+    struct device_rect *scissor = &dynamic->scissor, *viewport = &dynamic->viewport;
+    *dynamic = *source;
+    intersect(&scissor->x, &scissor->width, viewport->x, viewport->width);
+    intersect(&scissor->y, &scissor->height, viewport->y, viewport->height);
+    if (!scissor->width || !scissor->height) {
+        scissor->width = 0;
+        return;
+    }
+    if (batch->top_down) {
+        scissor->y = (int32_t)batch->height - scissor->y - scissor->height;
+        viewport->y = (int32_t)batch->height - viewport->y;
+        viewport->height = -viewport->height;
+        dynamic->front_clockwise = !dynamic->front_clockwise;
+    }
+    unite(&batch->bounds.x, &batch->bounds.width, scissor->x, scissor->width);
+    unite(&batch->bounds.y, &batch->bounds.height, scissor->y, scissor->height);
+}
+
+static bool is_attached(const struct drm_batch *batch, const struct drm_resource *resource)
+{
+    bool attached = batch->depth_stencil.resource == resource;
+    for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++)
+        attached |= batch->colors[i].resource == resource;
+    return attached;
+}
+
+static void bind_textures(struct drm_queue *queue, const struct device_draw *draw)
+{
+    const uint32_t *read = draw->pipeline->program->source->samplers_read;
+    queue->samples_target = false;
+    util_for_each_bit (slot, read[COMPILER_VERTEX] | read[COMPILER_FRAGMENT]) {
+        struct device_resource *bound = draw->bindings->textures[slot].resource;
+        struct drm_texture *texture = &queue->call.textures[slot];
+        *texture = (struct drm_texture){0};
+        if (bound && draw->pipeline->state.samplers[slot].format) {
+            texture->resource = drm_resource(bound);
+            texture->data = drm_use_resource(queue, drm_resource(bound), DRM_READ);
+            queue->samples_target |= is_attached(&queue->batch, texture->resource);
+        }
+    }
+}
+
+static enum device_result bind(struct drm_queue *queue, const struct device_draw *draw)
+{
+    struct drm_draw_call *call = &queue->call;
+    enum device_result result = drm_queue_open(queue);
+    if (result != DEVICE_OK)
+        return result;
+    call->bindings = draw->bindings;
+    call->changes |= draw->changes | queue->stale;
+    queue->stale = 0;
+    if (call->pipeline != draw->pipeline) {
+        result = drm_pipeline_prepare(queue->device, draw->pipeline);
+        if (result != DEVICE_OK)
+            return result;
+        bind_pipeline(queue, draw->pipeline);
+        call->new_pipeline = true;
+        call->changes = DEVICE_CHANGED_ALL;
+    }
+    uint32_t renames = atomic_load_explicit(&queue->device->renames, memory_order_relaxed);
+    if (renames != queue->renames) {
+        queue->renames = renames;
+        call->changes |= DEVICE_CHANGED_ATTRIBUTES | DEVICE_CHANGED_TEXTURES;
+    }
+    if (call->changes & DEVICE_CHANGED_DYNAMIC)
+        bind_dynamic(queue, &draw->bindings->dynamic);
+    if (call->changes & DEVICE_CHANGED_TEXTURES)
+        bind_textures(queue, draw);
+    if (call->changes & DEVICE_CHANGED_ATTRIBUTES)
+        drm_bind_attributes(queue, draw);
+    return DEVICE_OK;
+}
+
+/* The changes of a draw that is skipped stay in the call, for the next. */
+enum device_result drm_queue_draw(struct device_queue *base, const struct device_draw *draw)
+{
+    struct drm_queue *queue = drm_queue(base);
+    struct drm_batch *batch = &queue->batch;
+    enum device_result result = bind(queue, draw);
+    /* A texture shows what has been stored, and not what is in the tiles. */
+    if (result == DEVICE_OK && queue->samples_target && batch->written) {
+        result = drm_queue_submit(queue, 0);
+        if (result == DEVICE_OK)
+            result = bind(queue, draw);
+    }
+    if (result != DEVICE_OK)
+        return result;
+    if (!batch->failed && queue->writes && queue->call.dynamic.scissor.width &&
+        drm_place_vertices(queue, draw) && !batch->failed) {
+        queue->device->family->draw(queue, &queue->call);
+        queue->call.new_pipeline = false;
+        queue->call.changes = 0;
+        batch->draw_count++;
+        batch->used |= queue->uses & batch->present;
+        batch->written |= queue->writes & batch->present;
+    }
+    return batch->full || batch->failed ? drm_queue_submit(queue, 0) : DEVICE_OK;
+}

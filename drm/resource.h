@@ -1,0 +1,44 @@
+/* Buffers and images in GPU memory. */
+#pragma once
+
+#include "drm/device.h"
+
+struct drm_layout {
+    enum util_format format; /* as it is stored, which may differ from the description's */
+    uint32_t kind;           /* of memory */
+    uint32_t tiling;         /* 0 for rows; the rest is the family's */
+    size_t size;
+    struct drm_level {
+        size_t offset;
+        uint32_t stride;
+        size_t layer_stride;
+    } levels[COMPILER_MAX_LEVELS];
+};
+
+struct drm_resource {
+    struct device_resource base;
+    /* It is replaced when the CPU writes to what the GPU still reads. Use drm_use_resource(). */
+    struct drm_memory *memory;
+    uint32_t offset; /* of an import in its dma-buf */
+    /* Of a buffer: */
+    size_t filled;            /* nothing was ever written beyond this */
+    uint32_t writes;          /* how often it was mapped */
+    _Atomic uint64_t version; /* unique in the device, and new after each write */
+    struct drm_layout layout;
+};
+
+extern const struct device_resource_impl drm_resource_impl;
+
+static inline struct drm_resource *drm_resource(struct device_resource *resource)
+{
+    return UTIL_CONTAINER(resource, struct drm_resource, base);
+}
+
+static inline size_t drm_image_offset(struct device_image image)
+{
+    const struct drm_level *level = &drm_resource(image.resource)->layout.levels[image.level];
+    return level->offset + image.layer * level->layer_stride;
+}
+
+/* Returns a reference to the resource's present memory. */
+struct drm_memory *drm_resource_memory(struct drm_resource *resource);
