@@ -143,8 +143,8 @@ static void start_quad(struct adreno_fragment_stage *stage, unsigned index)
     for (unsigned pixel = 0, lane = 4 * index; pixel < 4; pixel++, lane++) {
         stage->thread.covered |= (uint64_t)(quad->coverage[pixel] != 0) << lane;
         if (stage->coord >= 0) {
-            registers[stage->coord][lane].u = COORD_ONE * (quad->x + pixel % 2);
-            registers[stage->coord + 1][lane].u = COORD_ONE * (quad->y + pixel / 2);
+            registers[stage->coord][lane].u = COORD_ONE * (quad->x + pixel % 2) + COORD_ONE / 2;
+            registers[stage->coord + 1][lane].u = COORD_ONE * (quad->y + pixel / 2) + COORD_ONE / 2;
         }
         if (stage->depth_coord >= 0) {
             registers[stage->depth_coord][lane].f = quad->z[pixel];
