@@ -1,0 +1,164 @@
+/*
+ * Register allocation by first fit. Each word of a file has a bit for each position of the code,
+ * and a group goes to the lowest words that are free wherever its own registers are live.
+ *
+ * The result depends on the order of the groups, so a few orders are tried. Nothing is spilled.
+ */
+#include "compiler/backend/liveness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct candidate {
+    uint32_t first, size;
+    uint32_t start, weight; /* its first position, and how many it covers */
+    uint64_t key;
+    uint16_t place;
+};
+
+enum order { WIDE_FIRST, EARLY_FIRST, HEAVY_FIRST, ORDER_COUNT };
+
+struct allocator {
+    struct backend_program *program;
+    struct backend_ranges ranges;
+    UTIL_ARRAY(struct candidate) candidates;
+    uint64_t *busy;
+    size_t stride; /* of `busy`, from one word of the file to the next */
+    unsigned capacity;
+};
+
+/* Tests the segments' bits, or sets them. */
+static bool touch(uint64_t *bits, const struct backend_segment *segment, bool set)
+{
+    for (; segment; segment = segment->next) {
+        uint32_t first = segment->start / 64, last = (segment->end - 1) / 64;
+        for (uint32_t i = first; i <= last; i++) {
+            uint64_t mask = i == first ? UINT64_MAX << segment->start % 64 : UINT64_MAX;
+            if (i == last)
+                mask &= UINT64_MAX >> (63 - (segment->end - 1) % 64);
+            if (set)
+                bits[i] |= mask;
+            else if (bits[i] & mask)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool touch_group(const struct allocator *allocator, const struct candidate *group, bool set)
+{
+    for (uint32_t i = 0; i < group->size; i++) {
+        if (touch(allocator->busy + (group->place + i) * allocator->stride,
+                  allocator->ranges.segments[group->first + i], set))
+            return true;
+    }
+    return false;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return a->first < b->first ? -1 : 1;
+}
+
+/* Returns the words that it takes, or more than the capacity. */
+static unsigned try_order(struct allocator *allocator, enum order order)
+{
+    struct candidate *groups = allocator->candidates.items;
+    for (uint32_t i = 0; i < allocator->candidates.count; i++) {
+        uint32_t rank = order == WIDE_FIRST    ? groups[i].size
+                        : order == HEAVY_FIRST ? groups[i].weight
+                                               : 0;
+        groups[i].key = (uint64_t)~rank << 32 | groups[i].start;
+    }
+    qsort(groups, allocator->candidates.count, sizeof(*groups), compare_keys);
+
+    unsigned used = 0;
+    bool fits = true;
+    for (uint32_t i = 0; fits && i < allocator->candidates.count; i++) {
+        struct candidate *group = &groups[i];
+        group->place = 0;
+        while ((fits = group->place + group->size <= allocator->capacity) &&
+               touch_group(allocator, group, false))
+            group->place++;
+        if (fits) {
+            touch_group(allocator, group, true);
+            used = UTIL_MAX(used, group->place + group->size);
+        }
+    }
+    memset(allocator->busy, 0, used * allocator->stride * sizeof(uint64_t));
+    return fits ? used : allocator->capacity + 1;
+}
+
+static void find_candidates(struct allocator *allocator, unsigned file)
+{
+    const struct backend_program *program = allocator->program;
+    allocator->candidates.count = 0;
+    for (uint32_t first = 0; first < program->registers.count; first++) {
+        const struct backend_register *entry = &program->registers.items[first];
+        if (entry->group != first || entry->file != file)
+            continue;
+        struct candidate group = {.first = first, .size = entry->group_size, .start = UINT32_MAX};
+        for (uint32_t i = 0; i < group.size; i++) {
+            const struct backend_segment *segment = allocator->ranges.segments[first + i];
+            for (; segment; segment = segment->next) {
+                group.start = UTIL_MIN(group.start, segment->start);
+                group.weight += segment->end - segment->start;
+            }
+        }
+        if (group.weight)
+            UTIL_PUSH(program->arena, allocator->candidates, group);
+    }
+}
+
+static void commit(const struct allocator *allocator)
+{
+    for (uint32_t i = 0; i < allocator->candidates.count; i++) {
+        const struct candidate *group = &allocator->candidates.items[i];
+        for (uint32_t k = 0; k < group->size; k++)
+            allocator->program->registers.items[group->first + k].place = group->place + k;
+    }
+}
+
+/* Holds are honoured if they cost no unit of the file. */
+static unsigned allocate_file(struct allocator *allocator, const struct backend_ranges ranges[2],
+                              unsigned file)
+{
+    unsigned unit = allocator->program->target->files[file].unit, best = UINT16_MAX;
+    for (unsigned i = 0; i < 2 && best > unit; i++) {
+        allocator->ranges = ranges[i];
+        find_candidates(allocator, file);
+        if (!allocator->candidates.count)
+            return 0;
+        for (enum order order = 0; order < ORDER_COUNT && best > unit; order++) {
+            unsigned used = try_order(allocator, order);
+            if (UTIL_ALIGN(used, unit) < best) {
+                best = UTIL_ALIGN(used, unit);
+                commit(allocator);
+            }
+        }
+    }
+    return best;
+}
+
+const struct backend_file *backend_allocate(struct backend_program *program)
+{
+    const struct backend_file *files = program->target->files;
+    struct backend_ranges ranges[2] = {backend_find_ranges(program, true),
+                                       backend_find_ranges(program, false)};
+    struct allocator allocator = {.program = program, .stride = ranges[0].length / 64 + 1};
+    /* Room to spare, so that a failure can say by how much. */
+    for (unsigned file = 0; file < BACKEND_FILES; file++)
+        allocator.capacity = UTIL_MAX(allocator.capacity, 2u * files[file].size);
+    allocator.busy =
+        UTIL_NEW_ARRAY(program->arena, uint64_t, allocator.capacity * allocator.stride);
+
+    for (unsigned file = 0; file < BACKEND_FILES && files[file].size; file++) {
+        program->used[file] = allocate_file(&allocator, ranges, file);
+        if (program->used[file] > files[file].size)
+            return &files[file];
+    }
+    return NULL;
+}

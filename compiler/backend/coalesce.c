@@ -1,0 +1,198 @@
+/*
+ * Lays the group at one end of a copy over the group at the other, so that both ends are one
+ * register, if no two registers that then coincide hold different values at once.
+ *
+ * A register that is written once, by a copy of another such, has that one's value wherever it is
+ * live. The two may therefore overlap.
+ */
+#include "compiler/backend/liveness.h"
+
+/* Laying groups side by side beyond this would leave the file in pieces that nothing fits. */
+enum { WIDEST_UNION = 4 };
+
+/* A node of a union-find forest, for the group that starts at the register of its index. */
+struct group {
+    uint32_t parent;
+    int32_t shift; /* of its first register from its parent's */
+    /* Of a root, relative to its own first register: */
+    int32_t low, high;
+    struct backend_segment **segments; /* from `low` up to `high` */
+    uint32_t renumbered;               /* one more than the new number of `low`, or 0 */
+};
+
+struct coalescer {
+    struct backend_program *program;
+    struct group *groups;
+};
+
+struct position {
+    struct group *root;
+    int32_t offset;
+};
+
+static struct position find(const struct coalescer *coalescer, uint32_t number)
+{
+    uint32_t first = coalescer->program->registers.items[number].group, root = first;
+    int32_t shift = 0;
+    for (; coalescer->groups[root].parent != root; root = coalescer->groups[root].parent)
+        shift += coalescer->groups[root].shift;
+    coalescer->groups[first].parent = root;
+    coalescer->groups[first].shift = shift;
+    return (struct position){&coalescer->groups[root], shift + (int32_t)(number - first)};
+}
+
+static struct backend_segment *segments_at(const struct group *root, int32_t offset)
+{
+    return offset >= root->low && offset < root->high ? root->segments[offset - root->low] : NULL;
+}
+
+static bool interfere(const struct backend_segment *a, const struct backend_segment *b)
+{
+    while (a && b) {
+        if (a->start < b->end && b->start < a->end && a->value != b->value)
+            return true;
+        if (a->end < b->end)
+            a = a->next;
+        else
+            b = b->next;
+    }
+    return false;
+}
+
+static struct backend_segment *merge_segments(struct backend_segment *a, struct backend_segment *b)
+{
+    struct backend_segment head = {0}, *last = &head;
+    while (a || b) {
+        struct backend_segment **earlier = !b || (a && a->start < b->start) ? &a : &b;
+        struct backend_segment *segment = *earlier;
+        *earlier = segment->next;
+        if (segment->start < last->end) {
+            last->end = UTIL_MAX(last->end, segment->end);
+        } else {
+            last->next = segment;
+            last = segment;
+        }
+    }
+    last->next = NULL;
+    return head.next;
+}
+
+static void try_to_join(struct coalescer *coalescer, const struct backend_instr *copy)
+{
+    struct position to = find(coalescer, copy->result.first);
+    struct position from = find(coalescer, copy->sources[0].first);
+    struct group *a = to.root, *b = from.root;
+    int32_t shift = to.offset - from.offset;
+    int32_t low = UTIL_MIN(a->low, b->low + shift), high = UTIL_MAX(a->high, b->high + shift);
+    int32_t widest = UTIL_MAX(a->high - a->low, b->high - b->low);
+    if (a == b || high - low > UTIL_MAX(widest, WIDEST_UNION))
+        return;
+    for (int32_t offset = b->low; offset < b->high; offset++) {
+        if (interfere(segments_at(a, offset + shift), segments_at(b, offset)))
+            return;
+    }
+    struct backend_segment **segments =
+        UTIL_NEW_ARRAY(coalescer->program->arena, struct backend_segment *, high - low);
+    for (int32_t offset = low; offset < high; offset++)
+        segments[offset - low] =
+            merge_segments(segments_at(a, offset), segments_at(b, offset - shift));
+    a->segments = segments;
+    a->low = low;
+    a->high = high;
+    b->parent = a->parent;
+    b->shift = shift;
+}
+
+static void name_values(const struct backend_program *program, struct backend_segment **segments)
+{
+    uint32_t *writes = UTIL_NEW_ARRAY(program->arena, uint32_t, program->registers.count);
+    for (uint32_t i = 0; i < program->inputs.count; i++) {
+        backend_for_each_register (number, program->inputs.items[i])
+            writes[number]++;
+    }
+    for (uint32_t i = 0; i < program->blocks.count; i++) {
+        const struct backend_block *block = program->blocks.items[i];
+        for (uint32_t k = 0; k < block->instrs.count; k++) {
+            backend_for_each_register (number, block->instrs.items[k]->result)
+                writes[number]++;
+        }
+    }
+    for (uint32_t i = 0; i < program->blocks.count; i++) {
+        const struct backend_block *block = program->blocks.items[i];
+        for (uint32_t k = 0; k < block->instrs.count; k++) {
+            const struct backend_instr *instr = block->instrs.items[k];
+            uint32_t to = instr->result.first, from = instr->sources[0].first;
+            if (!(instr->flags & BACKEND_COPY) || writes[to] != 1 || writes[from] != 1)
+                continue;
+            for (struct backend_segment *segment = segments[to]; segment; segment = segment->next)
+                segment->value = segments[from]->value;
+        }
+    }
+}
+
+static void renumber_span(const struct coalescer *coalescer, struct backend_program *renumbered,
+                          struct backend_span *span)
+{
+    if (!span->count)
+        return;
+    struct position position = find(coalescer, span->first);
+    struct group *root = position.root;
+    if (!root->renumbered) {
+        unsigned file = coalescer->program->registers.items[span->first].file;
+        root->renumbered =
+            1 + backend_add_registers(renumbered, file, root->high - root->low).first;
+    }
+    span->first = root->renumbered - 1 + (position.offset - root->low);
+}
+
+static void renumber(struct coalescer *coalescer)
+{
+    struct backend_program *program = coalescer->program, renumbered = {.arena = program->arena};
+    for (uint32_t i = 0; i < program->inputs.count; i++)
+        renumber_span(coalescer, &renumbered, &program->inputs.items[i]);
+    for (uint32_t i = 0; i < program->blocks.count; i++) {
+        struct backend_block *block = program->blocks.items[i];
+        uint32_t kept = 0;
+        for (uint32_t k = 0; k < block->instrs.count; k++) {
+            struct backend_instr *instr = block->instrs.items[k];
+            renumber_span(coalescer, &renumbered, &instr->result);
+            for (unsigned source = 0; source < BACKEND_SOURCES; source++)
+                renumber_span(coalescer, &renumbered, &instr->sources[source]);
+            if (!(instr->flags & BACKEND_COPY) || instr->result.first != instr->sources[0].first)
+                block->instrs.items[kept++] = instr;
+        }
+        block->instrs.count = kept;
+    }
+    for (uint32_t i = 0; i < program->outputs.count; i++)
+        renumber_span(coalescer, &renumbered, &program->outputs.items[i]);
+    program->registers = renumbered.registers;
+}
+
+void backend_coalesce(struct backend_program *program)
+{
+    backend_find_liveness(program);
+    struct backend_segment **segments = backend_find_ranges(program, false).segments;
+    name_values(program, segments);
+    struct coalescer coalescer = {
+        program, UTIL_NEW_ARRAY(program->arena, struct group, program->registers.count)};
+    for (uint32_t i = 0; i < program->registers.count; i++) {
+        coalescer.groups[i] = (struct group){
+            .parent = i, .high = program->registers.items[i].group_size, .segments = segments + i};
+    }
+
+    /* The copies that run most often choose first. */
+    unsigned deepest = 0;
+    for (uint32_t i = 0; i < program->blocks.count; i++)
+        deepest = UTIL_MAX(deepest, program->blocks.items[i]->loop_depth);
+    for (unsigned depth = deepest + 1; depth--;) {
+        for (uint32_t i = 0; i < program->blocks.count; i++) {
+            const struct backend_block *block = program->blocks.items[i];
+            for (uint32_t k = 0; block->loop_depth == depth && k < block->instrs.count; k++) {
+                if (block->instrs.items[k]->flags & BACKEND_COPY)
+                    try_to_join(&coalescer, block->instrs.items[k]);
+            }
+        }
+    }
+    renumber(&coalescer);
+    backend_find_liveness(program);
+}

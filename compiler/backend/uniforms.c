@@ -1,0 +1,253 @@
+#include "compiler/backend/uniforms.h"
+
+#include "compiler/passes/edit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* No file of constants is near this long, and sums of such counts cannot overflow. */
+enum { MAX_TABLE_SLOTS = 1 << 16 };
+
+static void read_buffer(const struct compiler_uniform_buffer *buffer, uint64_t word, void *to,
+                        size_t bytes)
+{
+    size_t present = word * 4 < buffer->size ? UTIL_MIN(buffer->size - word * 4, bytes) : 0;
+    if (present)
+        memcpy(to, (const char *)buffer->data + word * 4, present);
+    memset((char *)to + present, 0, bytes - present);
+}
+
+static union ir_scalar take_step(const struct backend_step *step, const union ir_scalar *values,
+                                 const struct compiler_uniforms *uniforms)
+{
+    const uint32_t *operands = step->operands;
+    union ir_scalar sources[3] = {0};
+    if (step->op == IR_OP_LOAD_UNIFORM) {
+        const struct compiler_uniform_buffer *buffer = &uniforms->buffers[step->buffer];
+        uint64_t word = operands[1];
+        if (operands[0] != BACKEND_NO_STEP)
+            word += UINT64_C(4) * UTIL_MIN(values[operands[0]].u, operands[2]);
+        if (word < buffer->size / 4)
+            memcpy(sources, (const char *)buffer->data + word * 4, 4);
+        return sources[0];
+    }
+    if (step->op == IR_OP_CONSTANT)
+        return (union ir_scalar){.u = operands[0]};
+    if (step->op == IR_OP_LOAD_SYSTEM) {
+        const union ir_scalar driver[] = {
+            [BACKEND_Y_SCALE] = {.f = uniforms->y_scale},
+            [BACKEND_Y_OFFSET] = {.f = uniforms->y_offset},
+            [BACKEND_HEIGHT] = {.f = uniforms->height},
+            [BACKEND_BASE_VERTEX] = {.i = uniforms->base_vertex},
+        };
+        return driver[operands[0]];
+    }
+    for (unsigned i = 0; i < ir_op_infos[step->op].source_count; i++)
+        sources[i] = values[operands[i]];
+    return ir_evaluate(step->op, sources);
+}
+
+void backend_follow_recipe(const struct backend_recipe *recipe,
+                           const struct compiler_uniforms *uniforms, uint32_t *file)
+{
+    for (uint32_t i = 0; i < recipe->tables.count; i++) {
+        const struct backend_table *table = &recipe->tables.items[i];
+        read_buffer(&uniforms->buffers[table->buffer], UINT64_C(4) * table->first, file,
+                    (size_t)16 * table->count);
+        file += (size_t)4 * table->count;
+    }
+    union ir_scalar values[BACKEND_MAX_STEPS];
+    for (uint32_t i = 0; i < recipe->steps.count; i++)
+        values[i] = take_step(&recipe->steps.items[i], values, uniforms);
+    for (uint32_t i = 0; i < recipe->words.count; i++)
+        memcpy(&file[i], &values[recipe->words.items[i]], sizeof(*file));
+}
+
+uint32_t backend_last_element(const struct backend_uniforms *uniforms, const struct ir_instr *load)
+{
+    uint32_t slots = uniforms->buffer_slots[load->uniform.buffer];
+    if (load->uniform.length)
+        return load->uniform.length - 1;
+    return slots > load->uniform.base ? slots - load->uniform.base - 1 : 0;
+}
+
+static bool computes_uniform(const struct backend_uniforms *uniforms, const struct ir_instr *instr,
+                             bool arithmetic)
+{
+    if (instr->op != IR_OP_CONSTANT && instr->op != IR_OP_LOAD_UNIFORM &&
+        !(arithmetic && ir_has(instr, IR_ALU)))
+        return false;
+    ir_for_each_source (source, instr) {
+        for (unsigned i = 0; i < source->count; i++) {
+            if (!uniforms->is_uniform[pass_origin(ir_channel(*source, i)).instr->index])
+                return false;
+        }
+    }
+    return true;
+}
+
+static int compare_tables(const void *left, const void *right)
+{
+    const struct backend_table *a = left, *b = right;
+    if (a->buffer != b->buffer)
+        return a->buffer < b->buffer ? -1 : 1;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
+static void merge_tables(struct backend_recipe *recipe)
+{
+    struct backend_table *tables = recipe->tables.items, *last = tables;
+    if (!recipe->tables.count)
+        return;
+    qsort(tables, recipe->tables.count, sizeof(*tables), compare_tables);
+    for (const struct backend_table *next = tables + 1; next < tables + recipe->tables.count;
+         next++) {
+        if (next->buffer == last->buffer && next->first - last->first < last->count)
+            last->count = UTIL_MAX(last->count, next->first - last->first + next->count);
+        else
+            *++last = *next;
+    }
+    recipe->tables.count = (uint32_t)(last + 1 - tables);
+    for (uint32_t i = 0; i < recipe->tables.count; i++) {
+        uint32_t slots = recipe->table_words / 4 + UTIL_MIN(tables[i].count, MAX_TABLE_SLOTS);
+        recipe->table_words = 4 * UTIL_MIN(slots, MAX_TABLE_SLOTS);
+    }
+}
+
+void backend_uniforms_init(struct backend_uniforms *uniforms, struct util_arena *arena,
+                           const struct ir_shader *shader, const uint32_t *buffer_slots,
+                           bool arithmetic)
+{
+    *uniforms = (struct backend_uniforms){
+        .arena = arena,
+        .known = {.arena = arena},
+        .buffer_slots = buffer_slots,
+        .is_uniform = UTIL_NEW_ARRAY(arena, bool, shader->instr_count),
+    };
+    ir_walk (instr, ir_main(shader)) {
+        uniforms->is_uniform[instr->index] = computes_uniform(uniforms, instr, arithmetic);
+        if (instr->op != IR_OP_LOAD_UNIFORM || uniforms->is_uniform[instr->index])
+            continue;
+        uint32_t count = UTIL_MIN(backend_last_element(uniforms, instr), MAX_TABLE_SLOTS) + 1;
+        UTIL_PUSH(arena, uniforms->recipe.tables,
+                  (struct backend_table){instr->uniform.buffer, instr->uniform.base, count});
+    }
+    merge_tables(&uniforms->recipe);
+}
+
+bool backend_is_number(const struct backend_uniforms *uniforms, uint32_t step, uint32_t *bits)
+{
+    *bits = uniforms->recipe.steps.items[step].operands[0];
+    return uniforms->recipe.steps.items[step].op == IR_OP_CONSTANT;
+}
+
+static struct backend_step folded(const struct backend_uniforms *uniforms, struct backend_step step)
+{
+    const struct ir_op_info *info = &ir_op_infos[step.op];
+    union ir_scalar sources[3] = {0};
+    if (!(info->properties & IR_ALU))
+        return step;
+    for (unsigned i = 0; i < info->source_count; i++) {
+        if (!backend_is_number(uniforms, step.operands[i], &sources[i].u))
+            return step;
+    }
+    return (struct backend_step){IR_OP_CONSTANT, .operands = {ir_evaluate(step.op, sources).u}};
+}
+
+uint32_t backend_add_step(struct backend_uniforms *uniforms, struct backend_step step)
+{
+    step = folded(uniforms, step);
+    uint32_t **known = (uint32_t **)util_map_slot(&uniforms->known, &step, sizeof(step));
+    if (!*known) {
+        *known = util_arena_copy(uniforms->arena, &uniforms->recipe.steps.count, sizeof(uint32_t));
+        UTIL_PUSH(uniforms->arena, uniforms->recipe.steps, step);
+        UTIL_PUSH(uniforms->arena, uniforms->places, 0);
+    }
+    return **known;
+}
+
+uint32_t backend_add_number(struct backend_uniforms *uniforms, uint32_t bits)
+{
+    return backend_add_step(uniforms, (struct backend_step){IR_OP_CONSTANT, .operands = {bits}});
+}
+
+uint32_t backend_add_load(struct backend_uniforms *uniforms, const struct ir_instr *load,
+                          unsigned component, uint32_t element)
+{
+    uint32_t last = backend_last_element(uniforms, load), index;
+    uint64_t slot = load->uniform.base;
+    if (backend_is_number(uniforms, element, &index)) {
+        slot += load->uniform.length ? UTIL_MIN(index, last) : index;
+        element = BACKEND_NO_STEP;
+        last = 0;
+    }
+    if (slot > UINT32_MAX / 4)
+        return backend_add_number(uniforms, 0);
+    return backend_add_step(uniforms, (struct backend_step){IR_OP_LOAD_UNIFORM,
+                                                            load->uniform.buffer,
+                                                            {element, 4 * slot + component, last}});
+}
+
+uint32_t backend_table_word(const struct backend_uniforms *uniforms, uint32_t buffer, uint32_t word)
+{
+    uint32_t start = 0;
+    for (uint32_t i = 0; i < uniforms->recipe.tables.count; i++) {
+        const struct backend_table *table = &uniforms->recipe.tables.items[i];
+        if (table->buffer == buffer && word / 4 - table->first < table->count)
+            return start + word - 4 * table->first;
+        start += 4 * table->count;
+    }
+    return BACKEND_NO_STEP;
+}
+
+uint32_t backend_place_step(struct backend_uniforms *uniforms, uint32_t step)
+{
+    struct backend_recipe *recipe = &uniforms->recipe;
+    const struct backend_step *entry = &recipe->steps.items[step];
+    uint32_t *place = &uniforms->places.items[step];
+    if (!*place && entry->op == IR_OP_LOAD_UNIFORM && entry->operands[0] == BACKEND_NO_STEP)
+        *place = backend_table_word(uniforms, entry->buffer, entry->operands[1]) + 1;
+    if (!*place) {
+        UTIL_PUSH(uniforms->arena, recipe->words, step);
+        *place = recipe->table_words + recipe->words.count;
+    }
+    return *place - 1;
+}
+
+/* How many of the operands are steps. */
+static unsigned step_sources(const struct backend_step *step)
+{
+    if (step->op == IR_OP_LOAD_UNIFORM)
+        return step->operands[0] != BACKEND_NO_STEP;
+    return ir_op_infos[step->op].source_count;
+}
+
+bool backend_finish_recipe(const struct backend_uniforms *uniforms, struct util_arena *arena,
+                           struct backend_recipe *recipe)
+{
+    const struct backend_recipe *all = &uniforms->recipe;
+    uint32_t *numbers = UTIL_NEW_ARRAY(uniforms->arena, uint32_t, all->steps.count);
+    for (uint32_t i = 0; i < all->words.count; i++)
+        numbers[all->words.items[i]] = true;
+    for (uint32_t i = all->steps.count; i--;) {
+        for (unsigned k = 0; numbers[i] && k < step_sources(&all->steps.items[i]); k++)
+            numbers[all->steps.items[i].operands[k]] = true;
+    }
+
+    *recipe = (struct backend_recipe){.table_words = all->table_words};
+    for (uint32_t i = 0; i < all->steps.count; i++) {
+        if (!numbers[i])
+            continue;
+        struct backend_step step = all->steps.items[i];
+        for (unsigned k = 0; k < step_sources(&step); k++)
+            step.operands[k] = numbers[step.operands[k]];
+        numbers[i] = recipe->steps.count;
+        recipe->reads_driver |= step.op == IR_OP_LOAD_SYSTEM;
+        UTIL_PUSH(arena, recipe->steps, step);
+    }
+    for (uint32_t i = 0; i < all->words.count; i++)
+        UTIL_PUSH(arena, recipe->words, numbers[all->words.items[i]]);
+    for (uint32_t i = 0; i < all->tables.count; i++)
+        UTIL_PUSH(arena, recipe->tables, all->tables.items[i]);
+    return recipe->steps.count <= BACKEND_MAX_STEPS;
+}
