@@ -3,6 +3,9 @@ subdir('shader')
 tool_dependencies = [egl_parts, dependency('libpng')]
 tool_arguments = ['-DDRMSHADER_VENDOR_FILE="@0@"'.format(vendor_file_name),
                   '-DDRMSHADER_VENDOR_FOLDER="@0@"'.format(vendor_folder_from_command)]
+if not get_option('msm').disabled()
+    tool_arguments += '-DDRMSHADER_COMPILES_ADRENO'
+endif
 subdir('vgpu')
 
 executable('bench_layouts', 'bench/layouts.c', dependencies: driver)

@@ -76,7 +76,7 @@ static void print_variant(void *data)
     ir_shader_destroy(shader);
 }
 
-static void print_stats(struct job *job, const struct compiler_kernel_info *info, uint64_t time)
+static void print_stats(struct job *job, const struct compile_code *code, uint64_t time)
 {
     const char *stage = compile_stage_names[job->key.stage];
     progress_clear();
@@ -84,17 +84,13 @@ static void print_stats(struct job *job, const struct compiler_kernel_info *info
         fputs("{\"file\": ", stdout);
         tool_print_json_string(stdout, job->source.path);
         printf(", \"stage\": \"%s\", \"target\": \"%s\", \"instructions\": %u, \"registers\": %u, "
-               "\"bytes\": %u, \"spills\": %u, \"microseconds\": %llu, \"lanes\": %u, "
-               "\"fixed_point\": %s}\n",
-               stage, job->request->target, info->instructions, info->registers, info->bytes,
-               info->spills, (unsigned long long)time, job->key.lanes,
-               info->fixed_point ? "true" : "false");
+               "\"bytes\": %u, \"spills\": %u, \"microseconds\": %llu%s}\n",
+               stage, job->request->target, code->instructions, code->registers, code->bytes,
+               code->spills, (unsigned long long)time, code->members);
     } else {
-        printf("%s: %s, %s, %u lanes%s: %u instructions, %u registers, %u spills, %u bytes, "
-               "%.1f ms\n",
-               job->source.path, stage, job->request->target, job->key.lanes,
-               info->fixed_point ? ", fixed point" : "", info->instructions, info->registers,
-               info->spills, info->bytes, (double)time / 1000);
+        printf("%s: %s, %s%s: %u instructions, %u registers, %u spills, %u bytes, %.1f ms\n",
+               job->source.path, stage, job->request->target, code->remarks, code->instructions,
+               code->registers, code->spills, code->bytes, (double)time / 1000);
     }
 }
 
@@ -127,42 +123,65 @@ static void warm_up(const struct job *job)
     warm = true;
 }
 
-static enum tool_status generate_code(struct job *job)
+static bool generate_kernel(const struct job *job, bool listing, struct compile_code *code,
+                            struct util_error *error)
 {
-    const struct compile_request *request = job->request;
-    bool counted = request->stats || request->json;
-    struct util_text assembly = {0}, object = {0};
     struct compiler_kernel_params params = {
         .program = job->program,
         .key = &job->key,
         .options = job->options,
-        .assembly = counted || request->dump == COMPILE_DUMP_ASM ? &assembly : NULL,
-        .object = &object,
+        .assembly = listing ? &code->assembly : NULL,
+        .object = &code->object,
     };
-    if (counted)
+    struct compiler_kernel *kernel = compiler_kernel_create(&params, error);
+    if (!kernel)
+        return false;
+    const struct compiler_kernel_info *info = compiler_kernel_info(kernel);
+    code->instructions = info->instructions;
+    code->registers = info->registers;
+    code->spills = info->spills;
+    code->bytes = info->bytes;
+    snprintf(code->remarks, sizeof(code->remarks), ", %u lanes%s", job->key.lanes,
+             info->fixed_point ? ", fixed point" : "");
+    snprintf(code->members, sizeof(code->members), ", \"lanes\": %u, \"fixed_point\": %s",
+             job->key.lanes, info->fixed_point ? "true" : "false");
+    compiler_kernel_destroy(kernel);
+    return true;
+}
+
+static enum tool_status generate_code(struct job *job)
+{
+    const struct compile_request *request = job->request;
+    const struct compile_gpu *gpu = request->gpu;
+    bool counted = request->stats || request->json, listing = request->dump == COMPILE_DUMP_ASM;
+    if (counted && !gpu)
         warm_up(job);
+    struct compile_code code = {0};
     struct util_error error;
     uint64_t start = microseconds();
-    struct compiler_kernel *kernel = compiler_kernel_create(&params, &error);
+    bool made = gpu ? gpu->generate(gpu, job->program, job->key.stage, &job->key.variant,
+                                    &job->options, listing, &code, &error)
+                    : generate_kernel(job, listing || counted, &code, &error);
     uint64_t time = microseconds() - start + job->shared_microseconds;
 
     enum tool_status status = TOOL_FAILURE;
-    if (!kernel)
+    if (!made)
         source_report(&job->source, 0, 0, "error: %s", error.message);
-    else if (!object.length)
+    else if (code.object.failed || code.assembly.failed)
+        source_report(&job->source, 0, 0, "error: out of memory");
+    else if (!code.object.length)
         source_report(&job->source, 0, 0, "error: with DRMSHADER_DEBUG=interpret there is no code");
     else
-        status = request->output ? write_object(job, &object) : TOOL_SUCCESS;
-    if (status == TOOL_SUCCESS && request->dump == COMPILE_DUMP_ASM) {
+        status = request->output ? write_object(job, &code.object) : TOOL_SUCCESS;
+    if (status == TOOL_SUCCESS && listing) {
         print_heading(job, job->key.stage, NULL);
-        util_text_append(&job->output, assembly.data, assembly.length);
+        util_text_append(&job->output, code.assembly.data, code.assembly.length);
         flush_output(job);
     }
     if (status == TOOL_SUCCESS && counted)
-        print_stats(job, compiler_kernel_info(kernel), time);
-    compiler_kernel_destroy(kernel);
-    util_text_finish(&assembly);
-    util_text_finish(&object);
+        print_stats(job, &code, time);
+    util_text_finish(&code.assembly);
+    util_text_finish(&code.object);
     return status;
 }
 

@@ -1,7 +1,7 @@
 /* What `drmshader compile` was asked to do. */
 #pragma once
 
-#include "compiler/compiler.h"
+#include "tools/shader/compile_gpu.h"
 #include "tools/tools.h"
 
 enum compile_dump {
@@ -14,6 +14,7 @@ enum compile_dump {
 
 struct compile_request {
     const char *target, *output;
+    const struct compile_gpu *gpu; /* NULL for this processor */
     unsigned level;
     uint32_t stages; /* a mask */
     enum compile_dump dump;

@@ -12,6 +12,7 @@ static const char usage[] =
     "Compiles each .vert, .frag, .tgsi or .shader_test file.\n"
     "\n"
     "  --target T       aos or soa: this processor, in one of its two lane layouts\n"
+    "                   a307, a320 or a420: an Adreno GPU\n"
     "  --isa I          sse2, avx2 or avx512, instead of the best that it has\n"
     "  -O0, -O1, -O2    how much to optimise; the default is -O2\n"
     "  --stage S        only the vertex, fragment, geometry or compute stage\n"
@@ -30,7 +31,8 @@ static const char usage[] =
     "  --dump dot       control flow and dependencies, for Graphviz\n"
     "  --stats          the size of each stage, and the time that it took\n"
     "  --json           the same, as one object a line\n"
-    "  -o FILE          write an ELF object; for two stages, FILE.vertex and FILE.fragment\n";
+    "  -o FILE          write an ELF object, or a GPU's bare code; for two stages,\n"
+    "                   FILE.vertex and FILE.fragment\n";
 
 const char *const compile_stage_names[] = {"vertex", "fragment", "geometry", "compute"};
 
@@ -49,12 +51,20 @@ static enum tool_status read_target(struct compile_request *request, const char 
     static const char *const layouts[] = {"aos", "soa"};
     static const char *const models[] = {"nv50", "nva0", "nva5",    "a307",
                                          "a320", "a420", "mali400", "mali450"};
+    char known[128] = "aos, soa";
+    request->target = name;
+    for (request->gpu = compile_gpus; request->gpu->name; request->gpu++) {
+        if (strcmp(request->gpu->name, name) == 0)
+            return TOOL_SUCCESS;
+        size_t length = strlen(known);
+        snprintf(known + length, sizeof(known) - length, ", %s", request->gpu->name);
+    }
+    request->gpu = NULL;
     int layout = find(name, layouts, UTIL_COUNT(layouts));
     if (layout < 0 && find(name, models, UTIL_COUNT(models)) >= 0)
-        return tool_refuse("this build has no back end for %s; its targets are aos and soa", name);
+        return tool_refuse("this build has no back end for %s; its targets are %s", name, known);
     if (layout < 0)
-        return tool_refuse("there is no target '%s'; the targets are aos and soa", name);
-    request->target = name;
+        return tool_refuse("there is no target '%s'; the targets are %s", name, known);
     request->key.layout = (uint8_t)(COMPILER_LAYOUT_AOS + layout);
     return TOOL_SUCCESS;
 }
@@ -133,7 +143,7 @@ static enum tool_status read_option(struct compile_request *request, int option,
 static enum tool_status check_request(const struct compile_request *request)
 {
     if (!request->target)
-        return tool_refuse("compile needs --target aos or --target soa");
+        return tool_refuse("compile needs --target, such as soa or a320");
     if (!request->file_count)
         return tool_refuse("compile needs a file");
     if (request->json && request->dump)

@@ -2,6 +2,7 @@ tool_sources += files(
     'build.c',
     'compile.c',
     'compile_arguments.c',
+    'compile_gpu.c',
     'progress.c',
     'run.c',
     'script.c',
