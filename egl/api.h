@@ -81,6 +81,13 @@
       (EGLDeviceEXT handle, EGLint name, EGLAttrib * value), (handle, name, value))                \
     X(QueryDeviceStringEXT, device, const char *, (EGLDeviceEXT handle, EGLint name),              \
       (handle, name))                                                                              \
+    X(QueryDmaBufFormatsEXT, display, EGLBoolean,                                                  \
+      (EGLDisplay handle, EGLint most, EGLint * formats, EGLint * count),                          \
+      (handle, most, formats, count))                                                              \
+    X(QueryDmaBufModifiersEXT, display, EGLBoolean,                                                \
+      (EGLDisplay handle, EGLint format, EGLint most, EGLuint64KHR * modifiers,                    \
+       EGLBoolean * external_only, EGLint * count),                                                \
+      (handle, format, most, modifiers, external_only, count))                                     \
     X(SetDamageRegionKHR, display, EGLBoolean,                                                     \
       (EGLDisplay handle, EGLSurface surface, EGLint * rects, EGLint count),                       \
       (handle, surface, rects, count))                                                             \

@@ -22,7 +22,8 @@
     "EGL_KHR_fence_sync EGL_KHR_get_all_proc_addresses EGL_KHR_gl_renderbuffer_image "             \
     "EGL_KHR_gl_texture_2D_image EGL_KHR_gl_texture_cubemap_image EGL_KHR_image_base "             \
     "EGL_KHR_no_config_context EGL_KHR_partial_update EGL_KHR_surfaceless_context "                \
-    "EGL_KHR_swap_buffers_with_damage EGL_KHR_wait_sync"
+    "EGL_KHR_swap_buffers_with_damage EGL_KHR_wait_sync "                                          \
+    "EGL_EXT_image_dma_buf_import EGL_EXT_image_dma_buf_import_modifiers"
 
 /* Programs know the device that has no DRM node by the first of these. */
 #define EGL_OUR_DEVICE_EXTENSIONS "EGL_MESA_device_software"

@@ -1,4 +1,4 @@
-/* EGLImages, made from GL textures and renderbuffers. */
+/* EGLImages, made from GL textures, renderbuffers and dma-bufs. */
 #include "egl/context.h"
 
 #include <GLES2/gl2.h>
@@ -56,6 +56,20 @@ static bool check_export(struct egl_call *call, enum gles_export_result result)
     }
 }
 
+static EGLImage import(struct egl_call *call, struct egl_attributes list)
+{
+    struct device_resource *resource = egl_dma_buf_import(call, list);
+    if (!resource)
+        return EGL_NO_IMAGE;
+    struct egl_image *image = calloc(1, sizeof(*image));
+    if (!image) {
+        device_resource_unref(resource);
+        return egl_fail_null(call, EGL_BAD_ALLOC, "out of memory");
+    }
+    image->image.resource = resource;
+    return egl_add(call, &egl_image_class, &image->object);
+}
+
 static EGLImage create(struct egl_call *call, EGLDisplay display, EGLContext context_handle,
                        EGLenum target, EGLClientBuffer buffer, struct egl_attributes list)
 {
@@ -63,6 +77,10 @@ static EGLImage create(struct egl_call *call, EGLDisplay display, EGLContext con
     if (!egl_find_session(call, display) ||
         (context_handle && !(context = egl_find(call, &egl_context_class, context_handle))))
         return EGL_NO_IMAGE;
+    if (target == EGL_LINUX_DMA_BUF_EXT)
+        return context || buffer ? egl_fail_null(call, EGL_BAD_PARAMETER,
+                                                 "a dma-buf takes no context and no buffer")
+                                 : import(call, list);
     if (!gl_target(target))
         return egl_fail_null(call, EGL_BAD_PARAMETER, "target %#x is not supported", target);
     if (!context)

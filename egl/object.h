@@ -111,6 +111,9 @@ bool egl_attributes_next(struct egl_attributes *list);
 /* Refuses the current pair with EGL_BAD_ATTRIBUTE. */
 bool egl_attributes_refuse(struct egl_call *call, const struct egl_attributes *list);
 
+/* The image that a list for EGL_LINUX_DMA_BUF_EXT describes. It needs the call's session. */
+struct device_resource *egl_dma_buf_import(struct egl_call *call, struct egl_attributes list);
+
 static inline bool egl_is_boolean(EGLAttrib value)
 {
     return value == EGL_TRUE || value == EGL_FALSE;

@@ -79,6 +79,8 @@ static void restore_plane(struct msm_queue *queue, const struct msm_bins *bins, 
                              (float)(bin.y + bin.height) / height};
     if (!emit_rectangle(queue, &call, DRM_BUILTIN_COPY, format, bin.width, bin.height, source))
         return;
+    /* A rectangle interpolates only what is marked as a sprite's coordinates. */
+    SET(VPC_VARYING_PS_REPL, MSM_REPL_S | MSM_REPL_T << 2);
     if (!IS_A3XX)
         SET(GRAS_CL_CLIP_CNTL,
             FLAG(GRAS_CL_CLIP_CNTL_UNKNOWN_19) | FLAG(GRAS_CL_CLIP_CNTL_UNKNOWN_21));

@@ -172,10 +172,12 @@ static void emit_constants(const struct msm_queue *queue, struct msm_stream *str
                            const struct device_bindings *bindings)
 {
     const struct drm_batch *batch = &queue->base.batch;
-    struct compiler_adreno_uniforms uniforms;
+    struct compiler_uniforms uniforms;
     for (unsigned i = 0; i < COMPILER_MAX_UNIFORM_BUFFERS; i++)
-        uniforms.buffers[i] =
-            (struct compiler_adreno_buffer){bindings->uniforms[i].data, bindings->uniforms[i].size};
+        uniforms.buffers[i] = (struct compiler_uniform_buffer){bindings->uniforms[i].data,
+                                                               bindings->uniforms[i].size};
+    uniforms.height = (float)batch->height;
+    uniforms.base_vertex = 0;
     uniforms.y_scale = batch->top_down ? -1 : 1;
     uniforms.y_offset = batch->top_down ? (float)batch->height : 0;
     uint32_t start = stream->count, count = code->constant_count;

@@ -1,4 +1,4 @@
-/* wl_shm buffers that are also the device's render targets, so that a swap copies nothing. */
+/* A window's buffers. On the CPU, wl_shm memory is the render target, so a swap copies nothing. */
 #include "winsys/wayland/wayland.h"
 
 #include <fcntl.h>
@@ -62,31 +62,26 @@ static struct mapping *map_file(int file, size_t size)
     return NULL;
 }
 
-static struct device_resource *create_resource(const struct winsys_window_params *params, int file,
-                                               uint32_t width, uint32_t height, size_t stride)
+static void create_resource(struct wayland_buffer *buffer, struct device *device,
+                            struct device_resource_desc desc, int file, size_t stride)
 {
-    struct mapping *mapping = map_file(file, stride * height);
+    struct mapping *mapping = map_file(file, stride * desc.height);
     if (!mapping)
-        return NULL;
+        return;
     /* GL's row 0 is the bottom one, and Wayland's is the top one. */
-    struct device_resource_desc desc = {
-        .target = COMPILER_TARGET_2D,
-        .format = params->format,
-        .width = width,
-        .height = height,
-        .layers = 1,
-        .levels = 1,
-        .samples = 1,
-        .usage = DEVICE_USE_RENDER,
-        .memory = mapping->memory + stride * (height - 1),
-        .stride = -(ptrdiff_t)stride,
-        .release = unmap,
-        .release_data = mapping,
-    };
-    struct device_resource *resource = device_resource_create(params->device, &desc);
-    if (!resource)
+    struct util_pixels rows = {mapping->memory + stride * (desc.height - 1), -(ptrdiff_t)stride,
+                               desc.format};
+    if (device->node[0]) {
+        buffer->copy = rows;
+    } else {
+        desc.memory = rows.data;
+        desc.stride = rows.stride;
+    }
+    desc.release = unmap;
+    desc.release_data = mapping;
+    buffer->resource = device_resource_create(device, &desc);
+    if (!buffer->resource)
         unmap(mapping);
-    return resource;
 }
 
 static void on_release(void *data, UTIL_UNUSED struct wl_buffer *proxy)
@@ -95,27 +90,43 @@ static void on_release(void *data, UTIL_UNUSED struct wl_buffer *proxy)
     buffer->busy = false;
 }
 
-bool wayland_buffer_init(struct wayland_buffer *buffer, struct wl_shm *shm,
-                         const struct winsys_window_params *params, uint32_t width, uint32_t height)
+static void fill_from_shm(struct wayland_buffer *buffer, struct wl_shm *shm,
+                          const struct winsys_window_params *params,
+                          struct device_resource_desc desc)
 {
-    static const struct wl_buffer_listener listener = {on_release};
-    size_t row = (size_t)width * util_format_info(params->format)->bytes;
+    size_t row = (size_t)desc.width * util_format_info(desc.format)->bytes;
     size_t stride = UTIL_ALIGN(row, ROW_ALIGNMENT);
-    if (stride > INT32_MAX / height)
-        return false;
-    int file = memfd_create("drmshader", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int file = stride <= INT32_MAX / desc.height
+                   ? memfd_create("drmshader", MFD_CLOEXEC | MFD_ALLOW_SEALING)
+                   : -1;
     if (file < 0)
-        return false;
-    *buffer =
-        (struct wayland_buffer){.resource = create_resource(params, file, width, height, stride)};
-    struct wl_shm_pool *pool =
-        shm && buffer->resource ? wl_shm_create_pool(shm, file, (int32_t)(stride * height)) : NULL;
+        return;
+    create_resource(buffer, params->device, desc, file, stride);
+    struct wl_shm_pool *pool = shm && buffer->resource
+                                   ? wl_shm_create_pool(shm, file, (int32_t)(stride * desc.height))
+                                   : NULL;
     close(file);
     if (pool) {
-        buffer->proxy = wl_shm_pool_create_buffer(pool, 0, (int32_t)width, (int32_t)height,
-                                                  (int32_t)stride, format_to_shm(params));
+        buffer->proxy =
+            wl_shm_pool_create_buffer(pool, 0, (int32_t)desc.width, (int32_t)desc.height,
+                                      (int32_t)stride, format_to_shm(params));
         wl_shm_pool_destroy(pool);
     }
+}
+
+bool wayland_buffer_init(struct wayland_buffer *buffer, struct wl_shm *shm,
+                         struct wayland_dma_buf *dma_buf, const struct winsys_window_params *params,
+                         uint32_t width, uint32_t height)
+{
+    static const struct wl_buffer_listener listener = {on_release};
+    struct device_resource_desc desc = {.target = COMPILER_TARGET_2D,
+                                        .format = params->format,
+                                        .width = width,
+                                        .height = height,
+                                        .usage = DEVICE_USE_RENDER};
+    *buffer = (struct wayland_buffer){0};
+    if (!wayland_dma_buf_fill(dma_buf, params->device, desc, buffer))
+        fill_from_shm(buffer, shm, params, desc);
     if (buffer->proxy)
         wl_buffer_add_listener(buffer->proxy, &listener, buffer);
     else if (shm)

@@ -51,25 +51,34 @@ static void on_global(void *data, struct wl_registry *registry, uint32_t name,
         wl_shm_add_listener(display->shm, &listener, display);
 }
 
-static void on_global_remove(UTIL_UNUSED void *data, UTIL_UNUSED struct wl_registry *registry,
-                             UTIL_UNUSED uint32_t name)
+void wayland_ignore_removal(UTIL_UNUSED void *data, UTIL_UNUSED struct wl_registry *registry,
+                            UTIL_UNUSED uint32_t name)
 {
+}
+
+struct wl_registry *wayland_get_registry(struct wl_display *connection,
+                                         struct wl_event_queue *queue,
+                                         const struct wl_registry_listener *listener, void *data)
+{
+    struct wl_display *wrapper = queue ? wayland_wrap(connection, queue) : NULL;
+    if (!wrapper)
+        return NULL;
+    struct wl_registry *registry = wl_display_get_registry(wrapper);
+    wl_proxy_wrapper_destroy(wrapper);
+    if (registry)
+        wl_registry_add_listener(registry, listener, data);
+    return registry;
 }
 
 /* Returns why it failed, or NULL. */
 static const char *bind_globals(struct wayland_display *display)
 {
-    static const struct wl_registry_listener listener = {on_global, on_global_remove};
+    static const struct wl_registry_listener listener = {on_global, wayland_ignore_removal};
     display->queue = wl_display_create_queue(display->connection);
-    struct wl_display *wrapper =
-        display->queue ? wayland_wrap(display->connection, display->queue) : NULL;
-    if (!wrapper)
-        return "out of memory";
-    struct wl_registry *registry = wl_display_get_registry(wrapper);
-    wl_proxy_wrapper_destroy(wrapper);
+    struct wl_registry *registry =
+        wayland_get_registry(display->connection, display->queue, &listener, display);
     if (!registry)
         return "out of memory";
-    wl_registry_add_listener(registry, &listener, display);
     /* The first round brings the globals, and the second the formats. */
     bool answered = true;
     for (int round = 0; round < 2 && answered; round++)

@@ -30,6 +30,8 @@ struct wayland_swapchain {
     struct wl_event_queue *queue;
     struct wl_display *display_wrapper;
     struct wl_shm *shm;
+    struct wayland_dma_buf *dma_buf;
+    struct device_queue *copy_queue; /* made when a frame is first copied */
     struct wl_surface *surface;
     struct wl_callback *frame_callback, *sync_callback;
     struct wayland_buffer buffers[BUFFERS_MOST];
@@ -119,14 +121,16 @@ static void get_size(struct winsys_swapchain *base, uint32_t *width, uint32_t *h
 }
 
 /* The newest released buffer is likeliest to be in the cache, and needs the least repainting.
- * Released buffers of another size are freed on the way. */
+ * Released buffers of another size or kind are freed on the way. */
 static struct wayland_buffer *find_released(struct wayland_swapchain *chain)
 {
     struct wayland_buffer *best = NULL;
     for (struct wayland_buffer *at = chain->buffers; at < chain->buffers + BUFFERS_MOST; at++) {
         if (!at->resource || at->busy)
             continue;
-        if (at->resource->desc.width != chain->width || at->resource->desc.height != chain->height)
+        if (at->resource->desc.width != chain->width ||
+            at->resource->desc.height != chain->height ||
+            !wayland_dma_buf_suits(chain->dma_buf, at->resource))
             wayland_buffer_finish(at);
         else if (!best || at->frame > best->frame)
             best = at;
@@ -170,8 +174,8 @@ static struct wayland_buffer *next_buffer(struct wayland_swapchain *chain)
         if (chain->buffers[i].frame < buffer->frame)
             buffer = &chain->buffers[i];
     wayland_buffer_finish(buffer);
-    bool made =
-        wayland_buffer_init(buffer, chain->shm, &chain->params, chain->width, chain->height);
+    bool made = wayland_buffer_init(buffer, chain->shm, chain->dma_buf, &chain->params,
+                                    chain->width, chain->height);
     return made ? buffer : NULL;
 }
 
@@ -251,6 +255,23 @@ static void commit(struct wayland_swapchain *chain, const struct winsys_present 
     chain->window->attached_height = (int)chain->height;
 }
 
+/* The kernel makes the compositor wait for a dma-buf. Other memory must be ready at the commit. */
+static bool complete(struct wayland_swapchain *chain, struct device_fence *fence)
+{
+    struct device_resource *resource = chain->back->resource;
+    if (!(resource->desc.usage & DEVICE_USE_SHARE))
+        device_fence_wait(fence, UINT64_MAX);
+    if (!chain->back->copy.data)
+        return true;
+    if (!chain->copy_queue)
+        chain->copy_queue = device_queue_create(resource->device);
+    struct device_rect whole = {0, 0, (int32_t)resource->desc.width,
+                                (int32_t)resource->desc.height};
+    return chain->copy_queue &&
+           device_read_image(chain->copy_queue, (struct device_image){.resource = resource}, whole,
+                             chain->back->copy) == DEVICE_OK;
+}
+
 static enum winsys_result present_frame(struct winsys_swapchain *base,
                                         const struct winsys_present *present)
 {
@@ -259,12 +280,12 @@ static enum winsys_result present_frame(struct winsys_swapchain *base,
     chain->interval = present->interval;
     if (present->interval)
         wait_for_frame(chain);
-    device_fence_wait(present->fence, UINT64_MAX);
+    bool completed = complete(chain, present->fence);
     chain->back->frame = ++chain->frames;
 
     pthread_mutex_lock(&chain->window_lock);
     bool alive = chain->window && !wl_display_get_error(chain->connection);
-    if (alive)
+    if (alive && completed)
         commit(chain, present);
     chain->size_fixed = false;
     pthread_mutex_unlock(&chain->window_lock);
@@ -273,7 +294,7 @@ static enum winsys_result present_frame(struct winsys_swapchain *base,
         wl_display_flush(chain->connection);
     chain->back = NULL;
     pthread_mutex_unlock(&chain->connection_lock);
-    return alive ? WINSYS_OK : WINSYS_BAD_WINDOW;
+    return !alive ? WINSYS_BAD_WINDOW : completed ? WINSYS_OK : WINSYS_OUT_OF_MEMORY;
 }
 
 /* Lifetime */
@@ -300,6 +321,8 @@ static void detach(struct winsys_swapchain *base)
         forget_callback(&chain->frame_callback);
         for (unsigned i = 0; i < BUFFERS_MOST; i++)
             wayland_buffer_detach(&chain->buffers[i]);
+        wayland_dma_buf_destroy(chain->dma_buf);
+        chain->dma_buf = NULL;
         void *wrappers[] = {chain->surface, chain->shm, chain->display_wrapper};
         for (size_t i = 0; i < UTIL_COUNT(wrappers); i++)
             if (wrappers[i])
@@ -319,6 +342,7 @@ static void destroy(struct winsys_swapchain *base)
     detach(base);
     for (unsigned i = 0; i < BUFFERS_MOST; i++)
         wayland_buffer_finish(&chain->buffers[i]);
+    device_queue_destroy(chain->copy_queue);
     pthread_mutex_destroy(&chain->connection_lock);
     pthread_mutex_destroy(&chain->window_lock);
     free(chain);
@@ -359,6 +383,8 @@ enum winsys_result wayland_swapchain_create(struct winsys_display *base,
         destroy(&chain->base);
         return WINSYS_OUT_OF_MEMORY;
     }
+    chain->dma_buf =
+        wayland_dma_buf_create(chain->connection, chain->queue, chain->surface, params);
     chain->window = window;
     follow_window(chain);
     window->driver_private = chain;
