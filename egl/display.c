@@ -4,7 +4,9 @@
 #include "egl/object.h"
 #include "util/log.h"
 
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Only its address matters: it is the EGLDeviceEXT. */
 static char listed_device;
@@ -155,12 +157,33 @@ EGLBoolean egl_api_QueryDeviceAttribEXT(EGLDeviceEXT handle, EGLint name,
            egl_fail(&call, EGL_BAD_ATTRIBUTE, "a device has no attribute %#x", name);
 }
 
+/* The one listed device is the one that displays get, so this must open it to know what it is. The
+ * path is empty for the CPU, and for a device that cannot be opened. */
+static const char *find_node(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static char node[sizeof(((struct device *)NULL)->node)];
+    static bool known;
+    pthread_mutex_lock(&lock);
+    struct device *device = known ? NULL : egl_device_open(&(struct util_error){0});
+    if (device) {
+        memcpy(node, device->node, sizeof(node));
+        known = true;
+        egl_device_unref(device);
+    }
+    pthread_mutex_unlock(&lock);
+    return node;
+}
+
 const char *egl_api_QueryDeviceStringEXT(EGLDeviceEXT handle, EGLint name)
 {
     EGL_CALL(call);
     if (!check_device(&call, handle))
         return NULL;
-    if (name != EGL_EXTENSIONS)
-        return egl_fail_null(&call, EGL_BAD_PARAMETER, "%#x names no string", name);
-    return EGL_OUR_DEVICE_EXTENSIONS;
+    const char *node = find_node();
+    if (name == EGL_EXTENSIONS)
+        return *node ? EGL_OUR_GPU_EXTENSIONS : EGL_OUR_CPU_EXTENSIONS;
+    if (name == EGL_DRM_RENDER_NODE_FILE_EXT && *node)
+        return node;
+    return egl_fail_null(&call, EGL_BAD_PARAMETER, "%#x names no string", name);
 }

@@ -25,5 +25,6 @@
     "EGL_KHR_swap_buffers_with_damage EGL_KHR_wait_sync "                                          \
     "EGL_EXT_image_dma_buf_import EGL_EXT_image_dma_buf_import_modifiers"
 
-/* Programs know the device that has no DRM node by the first of these. */
-#define EGL_OUR_DEVICE_EXTENSIONS "EGL_MESA_device_software"
+/* A device's extensions. Programs know the one that has no DRM node by the first. */
+#define EGL_OUR_CPU_EXTENSIONS "EGL_MESA_device_software"
+#define EGL_OUR_GPU_EXTENSIONS "EGL_EXT_device_drm_render_node"

@@ -16,7 +16,8 @@ void msm_emit_target(struct msm_stream *stream, uint32_t index, enum util_format
     SET_AT(RB_MRT_BASE, index, PACK(RB_MRT_BASE_ADDRESS, base));
     SET_AT(RB_MRT_CONTROL3, index, PACK(RB_MRT_CONTROL3_STRIDE, stride));
     /* a3xx shaders deliver all half-float formats as four channels. */
-    if (util_format_info(format)->type == UTIL_SFLOAT)
+    const struct util_format_info *info = util_format_info(format);
+    if (info->type == UTIL_SFLOAT && info->channels[0].bits == 16)
         color = msm_color_format(stream->generation, UTIL_FORMAT_R16G16B16A16_FLOAT);
     SET_AT(SP_FS_IMAGE_OUTPUT, index, PACK(SP_FS_IMAGE_OUTPUT_FORMAT, color));
 }

@@ -78,6 +78,7 @@ static void describe_targets(struct msm_stream *stream, const struct compiler_co
         struct compiler_color_target target = {0};
         if (i < COMPILER_MAX_TARGETS)
             target = targets[i];
+        target.blend &= util_format_info(target.format)->type <= UTIL_SFLOAT;
         describe_target(stream, i, target);
         blended |= (uint32_t)target.blend << i;
         components |= target.format ? 15U << 4 * i : 0;

@@ -313,6 +313,8 @@ static void describe_fragment_outputs(struct msm_stream *stream,
         enum util_format format = i < count ? state->targets[i].format : UTIL_FORMAT_NONE;
         SET_AT(SP_FS_MRT, i,
                PACK(SP_FS_MRT_REGID, color.first) | PACK(SP_FS_MRT_HALF_PRECISION, color.half) |
+                   PACK(SP_FS_MRT_UINT, util_format_info(format)->type == UTIL_UINT) |
+                   PACK(SP_FS_MRT_SINT, util_format_info(format)->type == UTIL_SINT) |
                    PACK(SP_FS_MRT_FORMAT, msm_color_format(stream->generation, format)));
     }
 }

@@ -55,6 +55,7 @@ static void pack_texture(const struct msm_stream *stream, const struct compiler_
     words[0] = pack_swizzle(stream, swizzle) |
                PACK(TEX_CONST_0_MIPLVLS, level_count(sampler, texture->resource) - 1) |
                PACK(TEX_CONST_0_FORMAT, msm_formats[texels][MSM_AS_TEXTURE][stream->generation]) |
+               PACK(TEX_CONST_0_NOCONVERT, util_format_info(layout->format)->type >= UTIL_UINT) |
                PACK(TEX_CONST_0_TYPE, cube ? MSM_TEXTURE_CUBE : MSM_TEXTURE_2D);
     words[1] = PACK(TEX_CONST_1_HEIGHT, desc->height) | PACK(TEX_CONST_1_WIDTH, desc->width) |
                PACK(TEX_CONST_1_PITCHALIGN, size_shift + 1);
