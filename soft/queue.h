@@ -144,8 +144,8 @@ static inline struct soft_queue *soft_queue(struct device_queue *queue)
 struct soft_chunk *soft_add_chunk(struct soft_queue *queue);
 bool soft_is_attached(const struct soft_pass *pass, const struct device_resource *resource);
 
-enum device_result soft_draw(struct device_queue *queue, const struct device_draw *draw);
-enum device_result soft_clear(struct device_queue *queue, const struct device_clear *clear);
+enum device_result soft_draw(struct device_queue *base, const struct device_draw *draw);
+enum device_result soft_clear(struct device_queue *base, const struct device_clear *clear);
 
 /* Points the draw at its vertices and indices, with copies of what is in the caller's memory. */
 bool soft_bind_vertices(struct soft_queue *queue, const struct device_draw *from,

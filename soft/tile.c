@@ -112,7 +112,7 @@ enum device_result soft_render_tile(const struct soft_queue *queue, struct soft_
             shade_blocks(&tile.raster);
             tile.shading = run->shading;
         }
-        if (run->clear) {
+        if (!run->shading) {
             util_for_each_bit (i, queue->pass.present)
                 soft_planes_clear(&tile.planes[i], &run->clear->fills[i], &run->clear->bounds);
             continue;

@@ -130,9 +130,9 @@ void util_pool_destroy(struct util_pool *pool)
 
 static void start_workers(struct util_pool *pool, unsigned count)
 {
-    if (!pool->started)
-        pool->process = getpid();
     while (pool->started < count) {
+        if (!pool->started)
+            pool->process = getpid();
         struct worker *worker = &pool->workers[pool->started];
         *worker = (struct worker){.pool = pool, .number = pool->started + 1};
         if (!util_thread_start(&worker->thread, "drmshader", work, worker)) {

@@ -23,7 +23,7 @@ void kernel_write_color(struct kernel_lowering *lowering, unsigned target, struc
 
     for (unsigned sample = 0; sample < UTIL_MAX(lowering->key->samples, 1U); sample++) {
         int32_t plane = (int32_t)(sample * word_count) * KERNEL_PLANE_BYTES;
-        struct ir_ref old[4], words = packed;
+        struct ir_ref old[4] = {0}, words = packed;
         for (unsigned i = 0; i < word_count; i++)
             old[i] = ir_load_lanes(builder, IR_INT, tile, offset,
                                    plane + (int32_t)i * KERNEL_PLANE_BYTES);

@@ -10,7 +10,7 @@ static double factor(unsigned which, unsigned channel, const float *source, cons
 {
     const float *constant = scene.bindings.dynamic.blend_color;
     if (which == COMPILER_FACTOR_SOURCE_ALPHA_SATURATE)
-        return channel == 3 ? 1 : fmin(source[3], 1 - old[3]);
+        return channel == 3 ? 1 : fminf(source[3], 1 - old[3]);
     const double values[] = {0,      source[channel],   source[3],  old[channel],
                              old[3], constant[channel], constant[3]};
     return which & 1 ? 1 - values[which / 2] : values[which / 2];
@@ -21,8 +21,8 @@ static double blend(struct compiler_blend state, unsigned channel, const float *
 {
     double a = source[channel] * factor(state.source, channel, source, old);
     double b = old[channel] * factor(state.target, channel, source, old);
-    const double results[] = {a + b, a - b, b - a, fmin(source[channel], old[channel]),
-                              fmax(source[channel], old[channel])};
+    const double results[] = {a + b, a - b, b - a, fminf(source[channel], old[channel]),
+                              fmaxf(source[channel], old[channel])};
     return fmin(fmax(results[state.op], 0), 1);
 }
 

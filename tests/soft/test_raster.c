@@ -170,9 +170,11 @@ static void expect_line(int64_t ends[2][2], int width)
     for (int pixel = 0; pixel < WIDTH * HEIGHT; pixel++) {
         int at[] = {pixel % WIDTH, pixel / WIDTH};
         double moved[2][2];
-        for (int i = 0; i < 4; i++)
-            moved[i / 2][i % 2] = (double)ends[i / 2][i % 2] - (at[i % 2] * 256 + 128) -
-                                  (i % 2 == minor ? (width - 1) * 128 : 0) - (i % 2 ? 1e-11 : 1e-6);
+        for (int i = 0; i < 4; i++) {
+            int end = i / 2, axis = i % 2;
+            int64_t centre = at[axis] * 256 + 128 + (axis == minor ? (width - 1) * 128 : 0);
+            moved[end][axis] = (double)(ends[end][axis] - centre) - (axis ? 1e-11 : 1e-6);
+        }
         for (int i = 0; i < width && exits_diamond(moved[0], moved[1]); i++, at[minor]++)
             expected.pixels[at[1]][at[0]]++;
     }
