@@ -2,8 +2,8 @@
 
 Debian builds Mesa's Adreno and Mali drivers only for ARM. Its packages are unpacked once under
 $XDG_CACHE_HOME/drmshader/arm64, without touching the system, and the cross build goes to
-build-arm64/. PROGRAM is a path, or the name of an unpacked program: glmark2-es2-wayland,
-shader_runner, shader_runner_gles2, shader_runner_gles3, weston. Without one, this only builds.
+build-arm64/. PROGRAM is a path, or the name of an unpacked program: glmark2-es2-wayland, weston, or
+one of piglit's, such as shader_runner. Without one, this only builds.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 from typing import Sequence
 
@@ -27,7 +28,7 @@ PACKAGES = ["libegl1", "libgles2", "libgl1", "libegl-mesa0", "libgl1-mesa-dri", 
             "libwayland-cursor0", "libpixman-1-0", "libinput10", "libudev1", "libxxhash0"]
 # Unpacked without their dependencies, which are large and not needed; and only these parts.
 BARE_PACKAGES = {
-    "piglit": ["*/bin/shader_runner*", "*/lib/libpiglitutil*"],
+    "piglit": ["*/piglit/bin/*", "*/lib/libpiglitutil*"],
     **{name: ["*"] for name in [
         "glmark2-es2-wayland", "weston", "libweston-10-0", "libdrm-dev", "libudev-dev",
         "libegl-dev", "libgles-dev", "libglvnd-core-dev", "libwayland-dev", "libffi-dev",
@@ -66,8 +67,8 @@ def download(state: Path, packages: Sequence[str], bare: Sequence[str]) -> None:
 
 
 def unpack() -> None:
-    stamp, wanted = CACHE / "unpacked", repr((PACKAGES, BARE_PACKAGES))
-    if stamp.exists() and stamp.read_text() == wanted:
+    stamp = CACHE / f"unpacked-{zlib.crc32(repr((PACKAGES, BARE_PACKAGES)).encode()):08x}"
+    if stamp.exists():
         return
     print(f"arm64: unpacking Debian's packages into {SYSROOT}", file=sys.stderr)
     download(CACHE / "apt", PACKAGES, list(BARE_PACKAGES))
@@ -76,7 +77,7 @@ def unpack() -> None:
         parts = BARE_PACKAGES.get(package.name.split("_")[0], ["*"])
         with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", package],
                               stdout=subprocess.PIPE) as archive:
-            subprocess.run(["tar", "-x", "-C", SYSROOT, "--wildcards", *parts],
+            subprocess.run(["tar", "-x", "--skip-old-files", "-C", SYSROOT, "--wildcards", *parts],
                            stdin=archive.stdout, check=True)
     for link in LIBRARIES.iterdir():
         if link.is_symlink() and (target := link.readlink()).is_absolute():
@@ -87,7 +88,7 @@ def unpack() -> None:
         if driver.name not in ("msm_dri.so", "lima_dri.so"):
             driver.unlink()
     shutil.rmtree(CACHE / "apt")
-    stamp.write_text(wanted)
+    stamp.touch()
 
 
 def prepare(targets: Sequence[str] = (PRELOAD,)) -> None:
@@ -106,7 +107,11 @@ def prepare(targets: Sequence[str] = (PRELOAD,)) -> None:
             subprocess.run(["meson", "setup", "--cross-file", BUILD / "cross.ini",
                             "-Dllvm=disabled", "-Dtests=disabled", BUILD, ROOT],
                            stdout=subprocess.DEVNULL, check=True)
-        subprocess.run(["ninja", "--quiet", "-C", BUILD, *targets], stdout=sys.stderr, check=True)
+        ninja = subprocess.run(["ninja", "-C", BUILD, *targets], stdout=subprocess.PIPE, text=True,
+                               check=False)
+        if ninja.returncode:
+            sys.stderr.write(ninja.stdout)
+        ninja.check_returncode()
 
 
 def find_program(name: str) -> str:

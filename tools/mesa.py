@@ -1,0 +1,232 @@
+"""Proves a virtual GPU by running Debian's unmodified Mesa on it.
+
+The suites are `shaders` (our own GLSL tests), `glmark2` (its validation), `piglit` (a fixed sample
+of its shader tests) and `programs` (some of its other tests). The exit status is 0 if the failures
+are exactly those that tests/vgpu/mesa/known-failures lists, 1 if not, and 2 for wrong usage.
+"""
+
+import argparse
+import fnmatch
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools import arm64
+from tools.harness.weston import Weston, WestonError, clean_environment
+
+ROOT = Path(__file__).resolve().parents[1]
+LISTS = ROOT / "tests/vgpu/mesa"
+PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+SUITES = ("shaders", "glmark2", "piglit", "programs")
+BATCH = 60
+SECONDS_FOR_A_TEST = 30
+
+
+@dataclass
+class Result:
+    status: str  # pass, skip or fail
+    detail: str = ""
+
+
+@dataclass
+class Target:
+    model: str
+    drmshader: Path
+    switches: list[str]  # for DRMSHADER_VGPU
+
+    def program(self, words: list[str]) -> list[str]:
+        """Mesa's nouveau is built for this machine, and its other drivers only for ARM."""
+        if not self.model.startswith("nv"):
+            return arm64.emulated(words)
+        piglit = PIGLIT / "bin" / words[0]
+        return [str(piglit) if piglit.exists() else words[0], *words[1:]]
+
+    def on_device(self) -> list[str]:
+        return ["env", "DRMSHADER_VGPU=" + ",".join(self.switches),
+                *arm64.on_device(self.drmshader, f"virtual:{self.model}")]
+
+    def run(self, words: list[str], seconds: int, environment: dict[str, str]) -> str:
+        command = ["timeout", str(seconds), *self.on_device(), *self.program(words)]
+        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False,
+                              stderr=subprocess.STDOUT, text=True, errors="replace").stdout
+
+
+def runner_for(text: str) -> str:
+    return "shader_runner_gles3" if re.search(r"^\s*GL(SL)? ES", text, re.M) else "shader_runner"
+
+
+def run_batch(target: Target, runner: str, tests: list[tuple[str, Path]]) -> dict[str, Result]:
+    """Runs the tests in one process, and starts another after a test that ended it."""
+    results: dict[str, Result] = {}
+    environment = clean_environment() | {"PIGLIT_PLATFORM": "surfaceless_egl"}
+    while left := tests[len(results):]:
+        words = [runner, *[str(path) for _, path in left], "-auto", "-fbo", "-report-subtests"]
+        output = target.run(words, 60 + SECONDS_FOR_A_TEST * len(left), environment)
+        parts = re.split(r'^PIGLIT: (\{"subtest".*\})$', output, flags=re.M)
+        for (name, _), log, verdict in zip(left, parts[0::2], parts[1::2]):
+            status, = json.loads(verdict)["subtest"].values()
+            results[name] = Result(status if status in ("pass", "skip") else "fail", log)
+        if "vgpu: violation" in parts[-1] and len(results) == len(tests):
+            results[tests[-1][0]] = Result("fail", parts[-1])
+        elif len(results) < len(tests):
+            skipped = '"result": "skip"' in parts[-1]
+            results[tests[len(results)][0]] = Result("skip" if skipped else "fail", parts[-1])
+    return results
+
+
+def run_tests(target: Target, tests: dict[str, Path], jobs: int) -> dict[str, Result]:
+    groups: dict[str, list[tuple[str, Path]]] = {}
+    for name, path in tests.items():
+        groups.setdefault(runner_for(path.read_text(errors="replace")), []).append((name, path))
+    with ThreadPoolExecutor(jobs) as pool:
+        batches = [pool.submit(run_batch, target, runner, group[start:start + BATCH])
+                   for runner, group in groups.items() for start in range(0, len(group), BATCH)]
+    return {name: result for batch in batches for name, result in batch.result().items()}
+
+
+def lines_of(path: Path) -> list[list[str]]:
+    return [line.split() for line in path.read_text(encoding="utf-8").splitlines()
+            if line.strip() and not line.startswith("#")]
+
+
+def piglit_sample() -> dict[str, Path]:
+    """Takes the tests of each pattern whose names hash lowest, so that nobody picked them."""
+    available = {str(path.relative_to(top)).removesuffix(".shader_test"): path
+                 for top in (PIGLIT / "tests/spec", PIGLIT / "generated_tests/spec")
+                 for path in top.glob("glsl-*/execution/**/*.shader_test")}
+    chosen: set[str] = set()
+    for count, pattern in lines_of(LISTS / "piglit-sample"):
+        names = fnmatch.filter(available, pattern)
+        chosen.update(sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())
+                      [:int(count)])
+    return {name: available[name] for name in sorted(chosen)}
+
+
+def for_piglit(text: str) -> str:
+    """Says in piglit's words what our runner understands more briefly."""
+    if "piglit_texcoord" in text:
+        text = re.sub(r"^draw rect ([-\d].*)", r"draw rect tex \1 0 0 1 1", text, flags=re.M)
+    # Piglit's window has no depth buffer, and only ES has point sprites without a switch.
+    text = re.sub(r"^probe depth .*\n", "", text, flags=re.M)
+    if "gl_PointCoord" in text:
+        return text
+    floats = "FORMAT R32G32B32A32_FLOAT\n"
+    if floats in text:
+        size = re.findall(r"^SIZE (\d+ \d+)", text, re.M)[0]
+        text = text.replace(floats, "").replace(
+            "[test]\n", f"[test]\ntexture storage 7 2D GL_RGBA32F (1 {size})\nfb tex 2d 7\n")
+    # Only the desktop runner reads floats back. It takes GLSL ES, but not its extensions.
+    text = re.sub(r"GL ES >= .*\nGLSL ES >= .*", "GL >= 3.0\nGLSL >= 1.30", text)
+    version = 130 if "#extension" in text else 100
+    text = re.sub(r"^(#extension |#version |GL_OES_|GL_EXT_).*\n", "", text, flags=re.M)
+    text = text.replace("[vertex shader passthrough]", "[vertex shader]\nattribute vec4 "
+                        "piglit_vertex;\nvoid main() { gl_Position = piglit_vertex; }")
+    text = re.sub(r"^(\[\w+ shader\])$", rf"\1\n#version {version}", text, flags=re.M)
+    return re.sub(r"texture2D(\w+)EXT", r"texture\1", text)
+
+
+def own_tests(folder: Path) -> dict[str, Path]:
+    tests = {}
+    for path in sorted(ROOT.glob("tests/shaders/*.shader_test")):
+        text = path.read_text(encoding="utf-8")
+        # Piglit's runner has neither TGSI nor a command for blending.
+        if "tgsi]" not in text and "\nblend " not in text:
+            tests[f"shaders/{path.stem}"] = folder / path.name
+            (folder / path.name).write_text(for_piglit(text), encoding="utf-8")
+    return tests
+
+
+def run_program(target: Target, words: list[str]) -> Result:
+    environment = clean_environment() | {"PIGLIT_PLATFORM": "surfaceless_egl"}
+    output = target.run([*words, "-auto", "-fbo"], 900, environment)
+    verdict = re.search(r'"result": "(pass|skip)"', output)
+    return Result(verdict[1] if verdict and "vgpu:" not in output else "fail", output)
+
+
+def run_suite(target: Target, suite: str, only: str, jobs: int) -> dict[str, Result]:
+    if suite == "glmark2":
+        return run_glmark(target)
+    if suite == "programs":
+        commands = {name: words for words in lines_of(LISTS / "piglit-programs")
+                    if re.search(only, name := "programs/" + ",".join(words))}
+        with ThreadPoolExecutor(jobs) as pool:
+            return dict(zip(commands, pool.map(lambda words: run_program(target, words),
+                                               commands.values())))
+    with tempfile.TemporaryDirectory() as folder:
+        tests = piglit_sample() if suite == "piglit" else own_tests(Path(folder))
+        return run_tests(target, {name: path for name, path in tests.items()
+                                  if re.search(only, name)}, jobs)
+
+
+def run_glmark(target: Target) -> dict[str, Result]:
+    """Mesa needs a compositor with a GPU, so Weston runs on a virtual one too."""
+    weston = Weston(renderer="gl", width=64, height=64)
+    weston.command = target.on_device() + target.program([*weston.command,
+                                                          "--shell=kiosk-shell.so"])
+    with weston:
+        output = target.run(["glmark2-es2-wayland", "--validate", "--off-screen"], 1800,
+                            weston.environment())
+    statuses = {"Success": "pass", "Unknown": "skip"}
+    results = {f"glmark2/{scene}:{options}": Result(statuses.get(verdict, "fail"), line)
+               for line, scene, options, verdict
+               in re.findall(r"^(\[(\S+)\] (\S+):.*?(\w+))$", output, re.M)}
+    whole = "llvmpipe" not in output and "vgpu:" not in output and len(results) > 30
+    return results if whole else results | {"glmark2/run": Result("fail", output[-2000:])}
+
+
+def report(model: str, suite: str, results: dict[str, Result], verbose: bool) -> bool:
+    known = [name for models, name, *_ in lines_of(LISTS / "known-failures")
+             if fnmatch.fnmatch(model, models)]
+    expected = bool(results)
+    for name, result in results.items():
+        if (result.status == "fail") != (name in known):
+            expected = False
+            print(f"{model} {name}: unexpected {result.status}\n{result.detail.strip()[-1500:]}")
+        elif verbose:
+            print(f"{model} {name}: {result.status}")
+    counts = Counter(result.status for result in results.values())
+    print(f"{model} {suite}: {counts['pass']} passed, {counts['fail']} failed, "
+          f"{counts['skip']} skipped", flush=True)
+    return expected and counts["pass"] > 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev mesa", description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("models", nargs="+", metavar="MODEL")
+    parser.add_argument("--suite", action="append", choices=SUITES, help="the default is all")
+    parser.add_argument("--only", default="", metavar="REGEX", help="of the tests' names")
+    parser.add_argument("--coverage", type=Path, metavar="FOLDER",
+                        help="add what was exercised to FOLDER/MODEL.coverage")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--verbose", action="store_true", help="list every result")
+    parser.add_argument("--command", type=Path, default=ROOT / "build/drmshader")
+    options = parser.parse_args()
+    good = True
+    for model in options.models:
+        target = Target(model, options.command.resolve(),
+                        [f"coverage={options.coverage}/{model}.coverage"] if options.coverage else [])
+        if subprocess.run([*target.on_device(), "true"], check=False).returncode:
+            return 2
+        if not model.startswith("nv"):
+            arm64.prepare()
+        for suite in options.suite or SUITES:
+            results = run_suite(target, suite, options.only, options.jobs)
+            good &= report(model, suite, results, options.verbose)
+    return 0 if good else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (OSError, subprocess.CalledProcessError, WestonError, re.error) as error:
+        print(f"mesa: {error}", file=sys.stderr)
+        sys.exit(2)
