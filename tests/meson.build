@@ -2,7 +2,7 @@
 # Other kinds of test are declared in their own folder.
 unit_tests = {}
 
-foreach folder : ['util', 'vgpu', 'ir', 'passes', 'glsl', 'shaders', 'tgsi', 'sampler', 'llvm', 'soft',
+foreach folder : ['util', 'vgpu', 'ir', 'passes', 'ir3', 'glsl', 'shaders', 'tgsi', 'sampler', 'llvm', 'soft',
                   'gles', 'egl', 'tools']
     subdir(folder)
 endforeach

@@ -1,6 +1,7 @@
 random_sources = files('random/generate.c', 'random/reference.c')
+random_main = files('random/main.c')
 
-random_programs = executable('random_programs', random_sources, 'random/main.c', 'random/targets.c',
+random_programs = executable('random_programs', random_sources, random_main, 'random/targets.c',
                              dependencies: driver)
 foreach name, arguments : {
     'passes': ['--count', '4000', 'O0', 'O1', 'O2', 'lowered', 'kernel'],

@@ -15,7 +15,7 @@ enum { MAX_SET_ASIDE_PERCENT = 5, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 struct run {
     uint32_t first, count, statements, targets;
-    bool print;
+    bool print, for_gpu;
 
     uint32_t seed; /* the first of the batch */
     const char *step;
@@ -68,7 +68,7 @@ static void run_batch(void *data)
     for (unsigned i = 0; i < count; i++) {
         uint32_t seed = run->seed + i;
         random_generate(&programs[i], (struct random_params){seed, run->statements, seed % 2 == 0,
-                                                             COMPILER_FRAGMENT});
+                                                             COMPILER_FRAGMENT, run->for_gpu});
         random_find_reference(&programs[i], &references[i]);
         run->set_aside += references[i].ill_conditioned;
         run->instructions += programs[i].shader->instr_count;
@@ -111,6 +111,7 @@ static bool read_arguments(struct run *run, int count, char **arguments)
         if (!random_targets[target].name)
             return false;
         run->targets |= 1u << target;
+        run->for_gpu |= random_targets[target].is_gpu;
     }
     return run->targets && run->count;
 }

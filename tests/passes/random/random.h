@@ -18,6 +18,8 @@ struct random_params {
     /* Only operations that every target must round alike, all marked exact, on awkward values. */
     bool exact;
     enum compiler_stage stage; /* a vertex shader's first output is its position */
+    /* Leaves out what GPUs lack: packed fixed point, fine derivatives and exact division. */
+    bool for_gpu;
 };
 
 struct random_program {
@@ -57,7 +59,7 @@ struct ir_environment;
 void random_interpret(const struct ir_shader *shader, const struct random_program *program,
                       const struct ir_environment *environment, struct random_results *results);
 
-/* A back end joins by adding one of these to `random_targets`. */
+/* A back end joins by adding one of these to `random_targets`, or links main.c with its own. */
 struct random_target {
     const char *name;
     unsigned level; /* pass_optimize() has run at this level */
@@ -65,6 +67,7 @@ struct random_target {
      * build or machine lacks the target. */
     bool (*run)(struct ir_shader *const *shaders, const struct random_program *programs,
                 unsigned count, struct random_results *results);
+    bool is_gpu;
 };
 
 /* Ends with a NULL name. */

@@ -178,12 +178,12 @@ static bool run_soa(struct ir_shader *const *shaders, const struct random_progra
 }
 
 const struct random_target random_targets[] = {
-    {"O0", 0, run_interpreter},
-    {"O1", 1, run_interpreter},
-    {"O2", 2, run_interpreter},
-    {"lowered", 2, run_lowered},
-    {"kernel", 2, run_interpreted_kernel},
-    {"aos", 2, run_aos},
-    {"soa", 2, run_soa},
+    {"O0", 0, run_interpreter, false},
+    {"O1", 1, run_interpreter, false},
+    {"O2", 2, run_interpreter, false},
+    {"lowered", 2, run_lowered, false},
+    {"kernel", 2, run_interpreted_kernel, false},
+    {"aos", 2, run_aos, false},
+    {"soa", 2, run_soa, false},
     {0},
 };

@@ -1,0 +1,13 @@
+if not is_variable('adreno_core')
+    subdir_done()
+endif
+
+random_adreno = executable('random_adreno', random_sources, random_main, 'harness.c',
+                           'random_targets.c', dependencies: adreno_core)
+foreach name, arguments : {
+    'adreno': ['--count', '1600', 'a320', 'a420', 'a320-O0', 'a420-O1'],
+    'adreno_long': ['--count', '160', '--statements', '24', 'a307', 'a420'],
+}
+    test('random_' + name, random_adreno, args: arguments, env: {'DRMSHADER_DEBUG': 'validate'},
+         suite: 'unit', timeout: 300)
+endforeach
