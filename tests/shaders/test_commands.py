@@ -153,7 +153,7 @@ class Commands(unittest.TestCase):
                                  ("compile --target soa -o ./a.frag a.frag", "overwrite"),
                                  ("compile --target soa -o no/x a.frag", "cannot write no/x"),
                                  ("compile --target soa .", "Is a directory"),
-                                 ("run --device virtual:nv50 a.frag", "nv50"),
+                                 ("run --device abacus a.frag", "abacus"),
                                  ("run --size 0x4 a.frag", "'0x4'"),
                                  ("run --png x a.frag a.tgsi", "one file"),
                                  ("run --png no/x a.frag", "cannot write no/x"),
