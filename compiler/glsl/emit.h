@@ -35,6 +35,7 @@ struct glsl_emitter {
 struct glsl_offset {
     uint32_t constant;
     struct ir_ref dynamic; /* added to it, unless `instr` is NULL */
+    uint32_t reach;        /* the most that `dynamic` is while every index is in range */
 };
 
 /* Part of a variable, with its indices already evaluated. */
@@ -47,6 +48,7 @@ struct glsl_place {
     uint8_t component_count;          /* 0 for the whole */
     uint8_t components[4];
     struct ir_ref pick; /* a run-time index into `components`, unless `instr` is NULL */
+    uint32_t reach;     /* the most that `dynamic` is while every index is in range */
 };
 
 /* emit_place.c */

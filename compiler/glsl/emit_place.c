@@ -63,6 +63,7 @@ static void advance(struct glsl_emitter *emitter, struct glsl_offset *offset,
                     struct glsl_offset index, uint32_t stride)
 {
     offset->constant += index.constant * stride;
+    offset->reach += index.reach * stride;
     if (!index.dynamic.instr || !stride)
         return;
     struct ir_builder builder = address_builder(emitter);
@@ -127,7 +128,9 @@ static void enter_index(struct glsl_emitter *emitter, struct glsl_place *place,
     } else if (index->kind == GLSL_LITERAL) {
         enter_element(emitter, place, (struct glsl_offset){.constant = index->values->u});
     } else {
-        enter_element(emitter, place, (struct glsl_offset){.dynamic = *glsl_emit(emitter, index)});
+        uint32_t count = whole->base == GLSL_ARRAY ? whole->length : whole->columns;
+        enter_element(emitter, place,
+                      (struct glsl_offset){0, *glsl_emit(emitter, index), count - 1});
     }
 }
 
@@ -169,7 +172,8 @@ static struct ir_ref load_uniform(struct glsl_emitter *emitter, const struct gls
     }
     struct ir_builder builder = emitter->builder;
     struct ir_ref element = place->slot.dynamic;
-    uint32_t length = element.instr ? uniform->slot_count - place->slot.constant : 1;
+    /* The columns and members of an element have one limit, so a GPU computes one address. */
+    uint32_t length = place->slot.reach + 1;
     struct ir_type type = glsl_ir_type(place->type);
     bool boolean = type.base == IR_BOOL;
     builder.precision = glsl_ir_precision(place->precision);
