@@ -17,6 +17,7 @@ struct group {
     /* Of a root, relative to its own first register: */
     int32_t low, high;
     struct backend_segment **segments; /* from `low` up to `high` */
+    bool queued;                       /* an instruction with a queue reads several of them */
     uint32_t renumbered;               /* one more than the new number of `low`, or 0 */
 };
 
@@ -88,7 +89,11 @@ static void try_to_join(struct coalescer *coalescer, const struct backend_instr 
     if (a == b || high - low > UTIL_MAX(widest, WIDEST_UNION))
         return;
     for (int32_t offset = b->low; offset < b->high; offset++) {
-        if (interfere(segments_at(a, offset + shift), segments_at(b, offset)))
+        const struct backend_segment *ours = segments_at(a, offset + shift);
+        const struct backend_segment *theirs = segments_at(b, offset);
+        /* Fetches that share one coordinate would have to take turns with the other. */
+        if (interfere(ours, theirs) ||
+            (a->queued && b->queued && ours && theirs && ours->value != theirs->value))
             return;
     }
     struct backend_segment **segments =
@@ -99,6 +104,7 @@ static void try_to_join(struct coalescer *coalescer, const struct backend_instr 
     a->segments = segments;
     a->low = low;
     a->high = high;
+    a->queued |= b->queued;
     b->parent = a->parent;
     b->shift = shift;
 }
@@ -127,6 +133,15 @@ static void name_values(const struct backend_program *program, struct backend_se
             for (struct backend_segment *segment = segments[to]; segment; segment = segment->next)
                 segment->value = segments[from]->value;
         }
+    }
+}
+
+static void mark_queued_groups(const struct coalescer *coalescer, const struct backend_block *block)
+{
+    for (uint32_t i = 0; i < block->instrs.count; i++) {
+        const struct backend_instr *instr = block->instrs.items[i];
+        if (instr->queue && instr->sources[0].count > 1)
+            find(coalescer, instr->sources[0].first).root->queued = true;
     }
 }
 
@@ -182,8 +197,10 @@ void backend_coalesce(struct backend_program *program)
 
     /* The copies that run most often choose first. */
     unsigned deepest = 0;
-    for (uint32_t i = 0; i < program->blocks.count; i++)
+    for (uint32_t i = 0; i < program->blocks.count; i++) {
         deepest = UTIL_MAX(deepest, program->blocks.items[i]->loop_depth);
+        mark_queued_groups(&coalescer, program->blocks.items[i]);
+    }
     for (unsigned depth = deepest + 1; depth--;) {
         for (uint32_t i = 0; i < program->blocks.count; i++) {
             const struct backend_block *block = program->blocks.items[i];

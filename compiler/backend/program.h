@@ -56,6 +56,7 @@ struct backend_block {
     uint32_t index;
     unsigned loop_depth;
     backend_register_list live_in, live_out; /* as backend_find_liveness() left them */
+    struct backend_instr **unscheduled;      /* the order that each schedule starts from */
 };
 
 struct backend_register {

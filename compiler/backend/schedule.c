@@ -21,9 +21,7 @@ struct strategy {
     uint8_t urgency;
 };
 
-static const struct strategy strategies[] = {
-    {12, false, 1}, {24, true, 2}, {40, false, 1}, {64, true, 16}, {160, false, 1}, {160, true, 3},
-};
+static const struct strategy strategies[] = {{16, false, 4}, {64, true, 2}, {128, false, 4}};
 static const struct strategy source_order = {1, false, 0};
 
 struct progress {
@@ -233,6 +231,11 @@ void backend_schedule(struct backend_program *program, bool cautious)
         struct backend_block *block = program->blocks.items[i];
         if (block->instrs.count < 2)
             continue;
+        size_t size = block->instrs.count * sizeof(struct backend_instr *);
+        if (block->unscheduled)
+            memcpy(block->instrs.items, block->unscheduled, size);
+        else
+            block->unscheduled = util_arena_copy(program->arena, block->instrs.items, size);
         scheduler.nodes = backend_build_graph(&grapher, block);
         schedule_block(&scheduler, block, cautious);
     }

@@ -95,7 +95,7 @@ struct ir3_code *ir3_compile(const struct compiler_program *program,
 {
     struct ir_shader *shader = ir_shader_clone(program->stages[key->stage]);
     pass_specialize(shader, &key->variant, options);
-    ir3_lower(shader, key->generation, options);
+    ir3_lower(shader, key->generation, program->level, options);
     struct ir3_varyings varyings = {0};
     if (key->stage == COMPILER_FRAGMENT || !key->variant.binning)
         ir3_place_varyings(shader->arena, program, &varyings);

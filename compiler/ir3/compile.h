@@ -70,7 +70,7 @@ const struct ir3_varying *ir3_find_varying(const struct ir3_varyings *varyings, 
                                            unsigned index);
 
 /* Leaves scalar IR, in the operations that ir3_select() knows. */
-void ir3_lower(struct ir_shader *shader, unsigned generation,
+void ir3_lower(struct ir_shader *shader, unsigned generation, unsigned level,
                const struct compiler_options *options);
 
 /* Fills the context's program and bindings, and what the code says of samplers and varyings. */

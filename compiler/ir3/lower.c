@@ -2,9 +2,10 @@
  * Rewrites what the hardware lacks in terms of what it has. This happens in the IR, so that equal
  * parts are shared and the parts that depend only on uniforms leave the shader.
  */
+#include "compiler/backend/reshape.h"
 #include "compiler/ir/builder.h"
 #include "compiler/ir3/compile.h"
-#include "compiler/passes/passes.h"
+#include "compiler/passes/optimize.h"
 
 #include <math.h>
 
@@ -122,14 +123,19 @@ static bool hardware_projects(const struct ir_shader *shader, unsigned generatio
     return true;
 }
 
-void ir3_lower(struct ir_shader *shader, unsigned generation,
+void ir3_lower(struct ir_shader *shader, unsigned generation, unsigned level,
                const struct compiler_options *options)
 {
     if (!hardware_projects(shader, generation))
         PASS_RUN(shader, options, pass_lower_projection);
     PASS_RUN(shader, options, pass_lower_indirects, LONGEST_SELECTED_ARRAY);
     PASS_RUN(shader, options, pass_lower_division);
-    PASS_RUN(shader, options, ir3_expand_arithmetic);
     PASS_RUN(shader, options, pass_scalarize);
+    /* A rule that did not hold for a whole vector may hold for some of its components. */
+    if (level >= 2)
+        PASS_RUN(shader, options, pass_simplify, PASS_FUSE);
+    PASS_RUN(shader, options, ir3_expand_arithmetic);
+    if (level >= 2)
+        PASS_RUN(shader, options, backend_reshape_arithmetic);
     pass_clean_up(shader, options);
 }

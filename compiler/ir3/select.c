@@ -87,15 +87,33 @@ static struct ir3_node *append_predicated(struct ir3_selector *selector, enum ir
 
 static void select_block(struct ir3_selector *selector, const struct ir_block *block);
 
+/* Such an arm can run before the branch, in its delay slots, and the other then needs no jump. */
+static bool only_yields_uniforms(const struct ir3_selector *selector, const struct ir_block *arm)
+{
+    ir_for_each_source (source, arm->first) {
+        if (!selector->uniforms->is_uniform[pass_origin(*source).instr->index])
+            return false;
+    }
+    return arm->first->op == IR_OP_YIELD;
+}
+
 static void select_if(struct ir3_selector *selector, const struct ir_instr *instr)
 {
+    const struct ir_block *early = NULL;
+    for (unsigned i = 0; i < 2; i++)
+        early = only_yields_uniforms(selector, instr->blocks[i]) ? instr->blocks[i] : early;
+    if (early)
+        select_block(selector, early);
     bool inverted = ir3_select_predicate(selector, instr->sources[0], true);
     append_predicated(selector, IR3_BR, BACKEND_LAST)->machine.sources[0].negate = !inverted;
     struct backend_block *before = selector->block;
     for (unsigned i = 0; i < 2; i++) {
         before->successors[i] = new_block(selector);
         enter(selector, before->successors[i]);
-        select_block(selector, instr->blocks[i]);
+        if (instr->blocks[i] == early)
+            selector->block->successors[0] = selected(selector, instr)->exit;
+        else
+            select_block(selector, instr->blocks[i]);
     }
 }
 

@@ -163,6 +163,22 @@ struct ir3_value ir3_select_input(struct ir3_selector *selector, const struct ir
     return ir3_in_register(selector->attributes[instr->port.slot].first + component);
 }
 
+/* A copy would wait for the value, and the same instruction again does not. */
+static struct ir3_value computed_again(struct ir3_selector *selector, struct ir3_value value)
+{
+    for (uint32_t i = selector->block->instrs.count; i--;) {
+        const struct ir3_node *node = ir3_node(selector->block->instrs.items[i]);
+        unsigned category = ir3_opcodes[node->machine.opcode].category;
+        if (node->base.result.first != value.number || (category != 2 && category != 3) ||
+            node->base.flags)
+            continue;
+        *ir3_append(selector, node->machine.opcode) = *node;
+        value.number = ir3_define(selector, selector->last, node->machine.destination.half).number;
+        break;
+    }
+    return value;
+}
+
 /* Returns its index among the program's outputs. What the shader leaves out is (0, 0, 0, 1). */
 static uint32_t output(struct ir3_selector *selector, struct compiler_adreno_registers *registers,
                        int slot, unsigned count)
@@ -172,6 +188,10 @@ static uint32_t output(struct ir3_selector *selector, struct compiler_adreno_reg
     for (unsigned i = 0; i < count; i++) {
         bool written = slot >= 0 && selector->outputs[slot][i].kind != IR3_NO_VALUE;
         values[i] = written ? selector->outputs[slot][i] : ir3_float(selector, i == 3 ? 1 : 0);
+        for (unsigned k = 0; k < i && values[i].kind == IR3_IN_REGISTER; k++) {
+            if (values[k].kind == IR3_IN_REGISTER && values[k].number == values[i].number)
+                values[i] = computed_again(selector, values[i]);
+        }
     }
     struct backend_span group =
         ir3_gather(selector, values, count, slot >= 0 && selector->half_outputs[slot]);

@@ -157,6 +157,7 @@ static bool run_model(const char *model, struct ir_shader *const *shaders,
     for (unsigned i = 0; i < count; i++) {
         struct trial trial = {&programs[i], shaders[i],
                               .key = {.generation = harness_generation(model)}};
+        trial.program.level = 2;
         prepare_shader(&trial);
         run_variant(&trial, &results[i]);
         if (programs[i].params.seed % 8 == 1)
