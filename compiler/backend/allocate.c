@@ -24,7 +24,7 @@ struct allocator {
     UTIL_ARRAY(struct candidate) candidates;
     uint64_t *busy;
     size_t stride; /* of `busy`, from one word of the file to the next */
-    unsigned capacity;
+    unsigned capacity, unit;
 };
 
 /* Tests the segments' bits, or sets them. */
@@ -63,6 +63,24 @@ static int compare_keys(const void *left, const void *right)
     return a->first < b->first ? -1 : 1;
 }
 
+/* The word after the previous instruction's result is best, for targets that repeat an instruction
+ * over consecutive registers. */
+static bool find_place(const struct allocator *allocator, struct candidate *group,
+                       const struct candidate *previous, unsigned used)
+{
+    if (previous && previous->start + 2 == group->start) {
+        group->place = previous->place + previous->size;
+        if (group->place + group->size <= UTIL_ALIGN(used, allocator->unit) &&
+            !touch_group(allocator, group, false))
+            return true;
+    }
+    for (group->place = 0; group->place + group->size <= allocator->capacity; group->place++) {
+        if (!touch_group(allocator, group, false))
+            return true;
+    }
+    return false;
+}
+
 /* Returns the words that it takes, or more than the capacity. */
 static unsigned try_order(struct allocator *allocator, enum order order)
 {
@@ -79,10 +97,7 @@ static unsigned try_order(struct allocator *allocator, enum order order)
     bool fits = true;
     for (uint32_t i = 0; fits && i < allocator->candidates.count; i++) {
         struct candidate *group = &groups[i];
-        group->place = 0;
-        while ((fits = group->place + group->size <= allocator->capacity) &&
-               touch_group(allocator, group, false))
-            group->place++;
+        fits = find_place(allocator, group, i ? group - 1 : NULL, used);
         if (fits) {
             touch_group(allocator, group, true);
             used = UTIL_MAX(used, group->place + group->size);
@@ -127,6 +142,7 @@ static unsigned allocate_file(struct allocator *allocator, const struct backend_
                               unsigned file)
 {
     unsigned unit = allocator->program->target->files[file].unit, best = UINT16_MAX;
+    allocator->unit = unit;
     for (unsigned i = 0; i < 2 && best > unit; i++) {
         allocator->ranges = ranges[i];
         find_candidates(allocator, file);

@@ -121,3 +121,48 @@ struct backend_node *backend_build_graph(struct backend_grapher *grapher,
         measure(builder.nodes, &builder.nodes[i]);
     return builder.nodes;
 }
+
+struct demand {
+    UTIL_ARRAY(uint32_t) needs;
+    uint32_t depth;
+    bool visited;
+};
+
+/* The deepest comes first, so that no shallow result waits in a register for it. */
+static bool take_next_need(struct demand *demands, struct demand *demand, uint32_t *next)
+{
+    while (demand->needs.count) {
+        uint32_t *needs = demand->needs.items, best = 0;
+        for (uint32_t i = 1; i < demand->needs.count; i++)
+            best = demands[needs[i]].depth > demands[needs[best]].depth ? i : best;
+        *next = needs[best];
+        needs[best] = needs[--demand->needs.count];
+        if (!demands[*next].visited)
+            return true;
+    }
+    return false;
+}
+
+void backend_order_by_demand(struct util_arena *arena, const struct backend_node *nodes,
+                             uint32_t count, struct backend_instr **order)
+{
+    struct demand *demands = UTIL_NEW_ARRAY(arena, struct demand, count);
+    uint32_t *stack = UTIL_NEW_ARRAY(arena, uint32_t, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        for (const struct backend_edge *edge = nodes[i].edges; edge; edge = edge->next) {
+            UTIL_PUSH(arena, demands[edge->to].needs, i);
+            demands[edge->to].depth = UTIL_MAX(demands[edge->to].depth, demands[i].depth + 1);
+        }
+    }
+    for (uint32_t root = 0; root < count; root++) {
+        stack[0] = root;
+        for (uint32_t height = !nodes[root].edges; height;) {
+            struct demand *top = &demands[stack[height - 1]];
+            top->visited = true;
+            if (take_next_need(demands, top, &stack[height]))
+                height++;
+            else
+                *order++ = nodes[stack[--height]].instr;
+        }
+    }
+}

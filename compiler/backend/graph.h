@@ -30,3 +30,7 @@ void backend_grapher_init(struct backend_grapher *grapher, const struct backend_
 /* A node for each instruction, in the block's order. */
 struct backend_node *backend_build_graph(struct backend_grapher *grapher,
                                          const struct backend_block *block);
+
+/* The graph's instructions, each as late as possible: just before the first that needs it. */
+void backend_order_by_demand(struct util_arena *arena, const struct backend_node *nodes,
+                             uint32_t count, struct backend_instr **order);

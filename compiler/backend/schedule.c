@@ -13,6 +13,8 @@
 
 /* In sixteenths of an instruction. Other threads run while one waits, so a wait is cheap. */
 enum { SLOT_COST = 16, WAIT_COST = 2, OVERFLOW_COST = 1 << 12 };
+/* A block that takes over this part of the first file is also tried in the order of demand. */
+enum { CROWDED_FRACTION = 5 };
 
 struct strategy {
     uint16_t window;
@@ -192,20 +194,50 @@ static uint64_t cost_of_attempt(struct scheduler *scheduler, bool cautious)
     return cost;
 }
 
-static void schedule_block(struct scheduler *scheduler, struct backend_block *block, bool cautious)
+/* Leaves the block in the cheapest order that is below `lowest`, if there is one. */
+static void try_strategies(struct scheduler *scheduler, struct backend_block *block, bool cautious,
+                           uint64_t *lowest)
 {
-    uint64_t lowest = UINT64_MAX;
-    scheduler->block = block;
     for (unsigned i = 0; i < UTIL_COUNT(strategies) + cautious; i++) {
         follow(scheduler, i < UTIL_COUNT(strategies) ? strategies[i] : source_order);
         uint64_t cost = cost_of_attempt(scheduler, cautious);
-        if (cost < lowest) {
-            lowest = cost;
+        if (cost < *lowest) {
+            *lowest = cost;
             for (uint32_t k = 0; k < block->instrs.count; k++)
                 block->instrs.items[k] = scheduler->order[k];
         }
         if (!cautious && !scheduler->attempt.empty_slots && !scheduler->attempt.waits)
             break;
+    }
+}
+
+static bool is_crowded(struct scheduler *scheduler, const struct backend_block *block)
+{
+    unsigned peaks[BACKEND_FILES] = {0};
+    measure_pressure(scheduler, block, block->instrs.items, peaks);
+    return peaks[0] > scheduler->program->target->files[0].size / CROWDED_FRACTION;
+}
+
+static void schedule_block(struct scheduler *scheduler, struct backend_grapher *grapher,
+                           struct backend_block *block, bool cautious)
+{
+    struct util_arena *arena = scheduler->program->arena;
+    size_t size = block->instrs.count * sizeof(struct backend_instr *);
+    if (block->unscheduled)
+        memcpy(block->instrs.items, block->unscheduled, size);
+    else
+        block->unscheduled = util_arena_copy(arena, block->instrs.items, size);
+
+    uint64_t lowest = UINT64_MAX;
+    scheduler->block = block;
+    scheduler->nodes = backend_build_graph(grapher, block);
+    try_strategies(scheduler, block, cautious, &lowest);
+    if (is_crowded(scheduler, block)) {
+        struct backend_block reordered = *block;
+        reordered.instrs.items = scheduler->order;
+        backend_order_by_demand(arena, scheduler->nodes, block->instrs.count, scheduler->order);
+        scheduler->nodes = backend_build_graph(grapher, &reordered);
+        try_strategies(scheduler, block, cautious, &lowest);
     }
     measure_pressure(scheduler, block, block->instrs.items, scheduler->allowance);
 }
@@ -220,7 +252,7 @@ void backend_schedule(struct backend_program *program, bool cautious)
     for (uint32_t i = 0; i < program->blocks.count; i++) {
         const struct backend_block *block = program->blocks.items[i];
         longest = UTIL_MAX(longest, block->instrs.count);
-        if (program->blocks.count > 1 && !cautious)
+        if (program->blocks.count > 1 && !cautious && !is_crowded(&scheduler, block))
             measure_pressure(&scheduler, block, block->instrs.items, scheduler.allowance);
     }
     scheduler.progress = UTIL_NEW_ARRAY(program->arena, struct progress, longest);
@@ -228,15 +260,7 @@ void backend_schedule(struct backend_program *program, bool cautious)
     scheduler.order = UTIL_NEW_ARRAY(program->arena, struct backend_instr *, longest);
 
     for (uint32_t i = 0; i < program->blocks.count; i++) {
-        struct backend_block *block = program->blocks.items[i];
-        if (block->instrs.count < 2)
-            continue;
-        size_t size = block->instrs.count * sizeof(struct backend_instr *);
-        if (block->unscheduled)
-            memcpy(block->instrs.items, block->unscheduled, size);
-        else
-            block->unscheduled = util_arena_copy(program->arena, block->instrs.items, size);
-        scheduler.nodes = backend_build_graph(&grapher, block);
-        schedule_block(&scheduler, block, cautious);
+        if (program->blocks.items[i]->instrs.count > 1)
+            schedule_block(&scheduler, &grapher, program->blocks.items[i], cautious);
     }
 }

@@ -17,16 +17,12 @@ static void number_register(const struct backend_program *program, struct ir3_op
                          (int32_t)backend_place(program, span);
 }
 
-static void number_operands(struct ir3_context *context, struct ir3_node *node)
+static void number_registers(struct ir3_context *context, struct ir3_node *node)
 {
     struct ir3_instruction *machine = &node->machine;
     number_register(&context->program, &machine->destination, node->base.result);
-    for (unsigned i = 0; i < 3; i++) {
-        struct ir3_operand *source = &machine->sources[i];
-        number_register(&context->program, source, node->base.sources[i]);
-        if (source->kind == IR3_CONSTANT)
-            source->value = (int32_t)backend_place_step(&context->uniforms, source->value);
-    }
+    for (unsigned i = 0; i < 3; i++)
+        number_register(&context->program, &machine->sources[i], node->base.sources[i]);
     if (ir3_opcodes[machine->opcode].category == 5)
         machine->write_mask = ((1u << node->base.result.count) - 1) & ~node->base.result.skipped;
 }
@@ -76,14 +72,36 @@ static bool fold_nops(unsigned generation, struct ir3_instruction *first,
     return true;
 }
 
+/* Constants get their words one source at a time, so that a repeat finds them side by side. Returns
+ * where the run of like instructions ends. */
+static uint32_t place_constants(struct ir3_context *context, const struct backend_block *block,
+                                uint32_t first)
+{
+    struct backend_instr *const *instrs = block->instrs.items;
+    uint32_t end = first + 1;
+    while (end < UTIL_MIN(block->instrs.count, first + MAX_REPEAT + 1) &&
+           ir3_node(instrs[end])->machine.opcode == ir3_node(instrs[first])->machine.opcode)
+        end++;
+    for (unsigned k = 0; k < 3; k++) {
+        for (uint32_t i = first; i < end; i++) {
+            struct ir3_operand *source = &ir3_node(instrs[i])->machine.sources[k];
+            if (source->kind == IR3_CONSTANT)
+                source->value = (int32_t)backend_place_step(&context->uniforms, source->value);
+        }
+    }
+    return end;
+}
+
 static void add_block(struct assembler *assembler, const struct backend_block *block)
 {
     struct ir3_context *context = assembler->context;
     struct ir3_instruction *previous = NULL;
-    for (uint32_t i = 0; i < block->instrs.count; i++) {
+    for (uint32_t i = 0, placed = 0; i < block->instrs.count; i++) {
+        if (i == placed)
+            placed = place_constants(context, block, i);
         struct ir3_node *node = ir3_node(block->instrs.items[i]);
         struct ir3_instruction *next = &node->machine;
-        number_operands(context, node);
+        number_registers(context, node);
         context->code->instructions += 1 + next->repeat;
         if (previous && !next->ss && !next->sy &&
             (join_repeat(previous, next) || fold_nops(context->key->generation, previous, next)))

@@ -3,7 +3,7 @@
  *
  * The sources of an instruction have one size, and most instructions give a result of that size.
  * Sums, products, varyings and texels can narrow their result for nothing. So a value is half if
- * all that it leads to is half, down to a half output. Texture coordinates and conditions of loops
+ * all that it leads to is half, down to a half output. Texture coordinates and most conditions
  * keep their bits that way, which mediump does not promise but programs count on.
  */
 #include "compiler/ir3/select.h"
@@ -18,6 +18,7 @@ struct sizer {
     /* By instruction, and then by output: if this one is full, so are those that it links to. */
     struct link **links;
     bool *full;
+    bool *is_color; /* a texel, or a value that is stored */
     UTIL_ARRAY(uint32_t) pending;
 };
 
@@ -95,13 +96,13 @@ static void constrain(struct sizer *sizer, const struct ir_instr *instr)
                 tie(sizer, origin->index, instr->index);
             else if (half_sources)
                 imply(sizer, instr->index, origin->index);
-            else if (!compares || origin->op != IR_OP_TEXTURE || !(origin->flags & IR_HALF))
+            else if (!compares || !sizer->is_color[origin->index] || !(origin->flags & IR_HALF))
                 make_full(sizer, origin->index);
         }
     }
 }
 
-/* A comparison of a half texel, as in an alpha test, needs a bound that may be half too. */
+/* A comparison of a half colour, as in an alpha test, needs a bound that may be half too. */
 static void constrain_bounds(struct sizer *sizer, const struct ir_instr *instr)
 {
     if (instr->type.base != IR_BOOL || instr->source_count != 2)
@@ -123,6 +124,7 @@ void ir3_choose_sizes(struct ir3_selector *selector)
     struct sizer sizer = {
         .selector = selector,
         .links = UTIL_NEW_ARRAY(context->arena, struct link *, count),
+        .is_color = UTIL_NEW_ARRAY(context->arena, bool, count),
         .full = UTIL_NEW_ARRAY(context->arena, bool, count),
     };
     for (uint32_t slot = 0; slot < shader->output_count; slot++) {
@@ -130,6 +132,11 @@ void ir3_choose_sizes(struct ir3_selector *selector)
         if (port->semantic != IR_SEMANTIC_COLOR || port->index >= COMPILER_MAX_TARGETS ||
             !(context->key->half_targets >> port->index & 1))
             make_full(&sizer, shader->instr_count + slot);
+    }
+    ir_walk (instr, ir_main(shader)) {
+        sizer.is_color[instr->index] |= instr->op == IR_OP_TEXTURE;
+        for (unsigned i = 0; instr->op == IR_OP_STORE_OUTPUT && i < instr->sources[0].count; i++)
+            sizer.is_color[pass_origin(ir_channel(instr->sources[0], i)).instr->index] = true;
     }
     ir_walk (instr, ir_main(shader)) {
         if (instr->op == IR_OP_VECTOR || instr->op == IR_OP_MOV ||

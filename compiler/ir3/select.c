@@ -160,7 +160,7 @@ static struct ir3_value select_component(struct ir3_selector *selector,
         return select_uniform(selector, instr, channel);
     if (ir_has(instr, IR_ALU))
         return ir3_select_arithmetic(selector, instr, channel);
-    if (instr->op == IR_OP_DDX || instr->op == IR_OP_DDY)
+    if (instr->op >= IR_OP_DDX && instr->op <= IR_OP_DDY_FINE)
         return ir3_select_derivative(selector, instr, channel);
     struct ir3_value arrival = ir3_in_register(selected(selector, instr)->arrival);
     return ir3_in_register(ir3_gather(selector, &arrival, 1, false).first);
@@ -212,7 +212,7 @@ static void select_instr(struct ir3_selector *selector, const struct ir_instr *i
         ir3_select_table_load(selector, instr);
         return;
     }
-    if (instr->op > IR_OP_DDY || instr->type.base == IR_VOID)
+    if (instr->op > IR_OP_DDY_FINE || instr->type.base == IR_VOID)
         util_fail(UTIL_LIMIT, "the GPU has no `%s`", ir_op_infos[instr->op].name);
     for (unsigned i = 0; i < instr->type.count; i++)
         selected(selector, instr)->values[i] = select_component(selector, instr, i);

@@ -225,10 +225,11 @@ void ir3_select_texture(struct ir3_selector *selector, const struct ir_instr *in
         select_sample(&access, selector->selected[instr->index].values);
 }
 
+/* The hardware takes one difference for a quad, which GLSL ES allows for the fine forms too. */
 struct ir3_value ir3_select_derivative(struct ir3_selector *selector, const struct ir_instr *instr,
                                        unsigned channel)
 {
-    bool in_y = instr->op == IR_OP_DDY;
+    bool in_y = instr->op == IR_OP_DDY || instr->op == IR_OP_DDY_FINE;
     struct ir3_value value = ir3_read(selector, instr->sources[0], channel);
     struct backend_span source = ir3_gather(selector, &value, 1, false);
     struct ir3_node *node = ir3_append(selector, in_y ? IR3_DSY : IR3_DSX);

@@ -11,3 +11,10 @@ foreach name, arguments : {
     test('random_' + name, random_adreno, args: arguments, env: {'DRMSHADER_DEBUG': 'validate'},
          suite: 'unit', timeout: 300)
 endforeach
+
+foreach name : ['code', 'limits', 'variants']
+    test('ir3_' + name,
+         executable('test_ir3_' + name, 'test_@0@.c'.format(name), 'fixture.c', 'harness.c',
+                    dependencies: [adreno_core, cmocka]),
+         env: {'DRMSHADER_DEBUG': 'validate'}, suite: 'unit', timeout: 300)
+endforeach

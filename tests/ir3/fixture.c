@@ -1,0 +1,131 @@
+#include "tests/ir3/fixture.h"
+
+#include <string.h>
+
+struct fixture fixture;
+struct harness harness;
+
+int fixture_finish(void **state UTIL_UNUSED)
+{
+    compiler_adreno_destroy(fixture.code);
+    compiler_program_unref(fixture.program);
+    util_text_finish(&fixture.listing);
+    memset(&fixture, 0, sizeof(fixture));
+    memset(&harness, 0, sizeof(harness));
+    harness.uniforms = (struct compiler_uniforms){
+        .buffers = {{fixture.uniforms, sizeof(fixture.uniforms)}}, .y_scale = 1};
+    return 0;
+}
+
+void fixture_glsl(const char *vertex, const char *fragment)
+{
+    /* Above the GPU's, so that it is the back end that refuses. */
+    static const struct compiler_limits limits = {16, 16, 1024, 1024, 32, 32, 32, 1, ~0u, 1};
+    const char *sources[2] = {vertex, fragment};
+    struct compiler_shader *shaders[2] = {0};
+    struct util_text log = {0};
+    fixture_finish(NULL);
+    for (unsigned stage = 0; stage < 2; stage++) {
+        if (!sources[stage])
+            continue;
+        struct util_text text = {0};
+        util_text_printf(&text,
+                         "#extension GL_OES_standard_derivatives : enable\n"
+                         "precision highp float;\n%s",
+                         sources[stage]);
+        compiler_shader_create(stage, text.data, text.length, &limits, &log, &shaders[stage]);
+        util_text_finish(&text);
+        if (!shaders[stage])
+            fail_msg("%s", util_text_string(&log));
+    }
+    struct compiler_link_params params = {shaders[0], shaders[1], .limits = &limits,
+                                          .options.level = 2};
+    if (compiler_program_link(&params, &log, &fixture.program) != UTIL_OK)
+        fail_msg("%s", util_text_string(&log));
+    compiler_shader_unref(shaders[0]);
+    compiler_shader_unref(shaders[1]);
+    util_text_finish(&log);
+}
+
+void fixture_tgsi(const char *first, const char *second)
+{
+    struct compiler_text texts[] = {{first, strlen(first)}, {second, second ? strlen(second) : 0}};
+    struct util_text log = {0};
+    fixture_finish(NULL);
+    if (compiler_program_from_tgsi(texts, second ? 2 : 1, &(struct compiler_options){.level = 2},
+                                   &log, &fixture.program) != UTIL_OK)
+        fail_msg("%s", util_text_string(&log));
+    util_text_finish(&log);
+}
+
+bool fixture_try(const char *model, enum compiler_stage stage)
+{
+    harness.model = model;
+    fixture.key.stage = stage;
+    fixture.key.generation = harness_generation(model);
+    compiler_adreno_destroy(fixture.code);
+    util_text_finish(&fixture.listing);
+    struct compiler_adreno_key key = fixture.key;
+    compiler_adreno_key_reduce(fixture.program, &key);
+    fixture.code = compiler_adreno_compile(fixture.program, &key, NULL, &fixture.error);
+    if (fixture.code)
+        compiler_adreno_disassemble(fixture.code, &fixture.listing);
+    return fixture.code;
+}
+
+void fixture_compile(const char *model, enum compiler_stage stage)
+{
+    if (!fixture_try(model, stage))
+        fail_msg("%s", fixture.error.message);
+}
+
+void fixture_run(void)
+{
+    const char *violation = harness_run(&harness, fixture.key.stage, fixture.code);
+    if (violation)
+        fail_msg("%s\n%s", violation, util_text_string(&fixture.listing));
+}
+
+static uint32_t slot_of(const struct compiler_symbol *symbols, uint32_t count, const char *name)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (strcmp(symbols[i].name, name) == 0)
+            return symbols[i].slot;
+    }
+    fail_msg("there is no %s", name);
+    return 0;
+}
+
+union ir_scalar *fixture_uniform(const char *name)
+{
+    uint32_t slot = slot_of(fixture.program->uniforms, fixture.program->uniform_count, name);
+    return (union ir_scalar *)fixture.uniforms + (size_t)4 * slot;
+}
+
+unsigned fixture_attribute(const char *name)
+{
+    return 4 * slot_of(fixture.program->attributes, fixture.program->attribute_count, name);
+}
+
+unsigned fixture_count(const char *text)
+{
+    unsigned count = 0;
+    for (const char *at = util_text_string(&fixture.listing); (at = strstr(at, text)); at++)
+        count++;
+    return count;
+}
+
+void assert_result(unsigned lane, float x, float y, float z, float w)
+{
+    const float wanted[4] = {x, y, z, w};
+    struct compiler_adreno_registers registers = fixture.key.stage == COMPILER_VERTEX
+                                                     ? fixture.code->vertex.position
+                                                     : fixture.code->fragment.colors[0];
+    assert_int_equal(registers.count, 4);
+    for (unsigned i = 0; i < 4; i++) {
+        float got = harness_output(&harness, registers, i, lane).f;
+        if (got != wanted[i])
+            fail_msg("component %u of lane %u is %.9g, not %.9g, from\n%s", i, lane, got, wanted[i],
+                     util_text_string(&fixture.listing));
+    }
+}
