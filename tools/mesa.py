@@ -63,6 +63,11 @@ def runner_for(text: str) -> str:
     return "shader_runner_gles3" if re.search(r"^\s*GL(SL)? ES", text, re.M) else "shader_runner"
 
 
+def result_of(output: str) -> Result:
+    verdict = re.search(r'"result": "(pass|skip)"', output)
+    return Result(verdict[1] if verdict and "vgpu:" not in output else "fail", output)
+
+
 def run_batch(target: Target, runner: str, tests: list[tuple[str, Path]]) -> dict[str, Result]:
     """Runs the tests in one process, and starts another after a test that ended it."""
     results: dict[str, Result] = {}
@@ -77,8 +82,11 @@ def run_batch(target: Target, runner: str, tests: list[tuple[str, Path]]) -> dic
         if "vgpu: violation" in parts[-1] and len(results) == len(tests):
             results[tests[-1][0]] = Result("fail", parts[-1])
         elif len(results) < len(tests):
-            skipped = '"result": "skip"' in parts[-1]
-            results[tests[len(results)][0]] = Result("skip" if skipped else "fail", parts[-1])
+            # A test that is alone gives a result for the whole process.
+            result = result_of(parts[-1])
+            if result.status == "pass" and len(left) > 1:
+                result.status = "fail"
+            results[tests[len(results)][0]] = result
     return results
 
 
@@ -146,9 +154,7 @@ def own_tests(folder: Path) -> dict[str, Path]:
 
 def run_program(target: Target, words: list[str]) -> Result:
     environment = clean_environment() | {"PIGLIT_PLATFORM": "surfaceless_egl"}
-    output = target.run([*words, "-auto", "-fbo"], 900, environment)
-    verdict = re.search(r'"result": "(pass|skip)"', output)
-    return Result(verdict[1] if verdict and "vgpu:" not in output else "fail", output)
+    return result_of(target.run([*words, "-auto", "-fbo"], 900, environment))
 
 
 def run_suite(target: Target, suite: str, only: str, jobs: int) -> dict[str, Result]:

@@ -5,12 +5,6 @@
 
 #define OUTSIDE_VALUE 0x7fa57ea5
 
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define WIDE __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define WIDE
-#endif
-
 /* For every lane of `count`, with `a`, `b` and `c` as its sources. */
 #define LANES(member, expression)                                                                  \
     for (unsigned lane = 0; lane < count; lane++) {                                                \
@@ -294,7 +288,7 @@ static bool calculate(const struct ir3_instruction *in, const union vgpu_value *
     return true;
 }
 
-WIDE static void compute(struct adreno_thread *thread, const struct ir3_instruction *in)
+VGPU_WIDE static void compute(struct adreno_thread *thread, const struct ir3_instruction *in)
 {
     const struct ir3_opcode_info *info = &ir3_opcodes[in->opcode];
     _Alignas(32) adreno_lanes buffers[3], result;

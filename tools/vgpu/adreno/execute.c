@@ -18,7 +18,7 @@ static void cover_source(const struct ir3_instruction *in, const struct ir3_oper
                    source->absolute ? "(abs)" : "", source->increment ? "(r)" : "");
 }
 
-static void cover(const struct ir3_instruction *in)
+__attribute__((noinline)) static void cover(const struct ir3_instruction *in)
 {
     static const char *const types[] = {"f16", "f32", "u16", "u32", "s16", "s32", "u8", "s8"};
     const struct ir3_opcode_info *info = &ir3_opcodes[in->opcode];
@@ -51,15 +51,6 @@ static void cover(const struct ir3_instruction *in)
             vgpu_cover("flag category-%u %s", info->category, flags[i].name);
     for (unsigned i = 0; i < info->sources; i++)
         cover_source(in, &in->sources[i]);
-}
-
-void adreno_store(struct adreno_thread *thread, unsigned slot, const union vgpu_value *values)
-{
-    union vgpu_value *lanes = thread->registers[slot];
-    uint32_t size = slot >= ADRENO_HALF || slot == IR3_A0 ? UINT16_MAX : UINT32_MAX;
-    unsigned count = thread->lane_count;
-    for (unsigned i = 0; i < count; i++)
-        lanes[i].u = (lanes[i].u & ~thread->mask[i]) | (values[i].u & size & thread->mask[i]);
 }
 
 static unsigned varying_at(struct adreno_thread *thread, int location)
@@ -182,7 +173,7 @@ static void operate(struct adreno_thread *thread, const struct adreno_step *step
     }
 }
 
-uint64_t adreno_execute(struct adreno_thread *thread)
+VGPU_WIDE static uint64_t execute(struct adreno_thread *thread)
 {
     struct adreno_program *program = thread->program;
     uint64_t lanes = thread->all, executed = 0;
@@ -225,4 +216,9 @@ uint64_t adreno_execute(struct adreno_thread *thread)
     }
     adreno_stand_at(thread->gpu, thread->stage, NULL);
     return executed;
+}
+
+uint64_t adreno_execute(struct adreno_thread *thread)
+{
+    return execute(thread);
 }

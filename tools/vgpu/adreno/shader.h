@@ -134,7 +134,19 @@ void adreno_check_hazards(struct adreno *gpu, enum msm_stage stage, struct adren
 uint64_t adreno_execute(struct adreno_thread *thread);
 
 /* Writes the active lanes of a register; a half register gets the low 16 bits. */
-void adreno_store(struct adreno_thread *thread, unsigned slot, const union vgpu_value *values);
+static inline void adreno_store(struct adreno_thread *thread, unsigned slot,
+                                const union vgpu_value *values)
+{
+    uint32_t size = slot >= ADRENO_HALF || slot == IR3_A0 ? UINT16_MAX : UINT32_MAX;
+    for (unsigned first = 0, count = thread->lane_count; first < count; first += 8) {
+        uint32_t __attribute__((vector_size(32))) old, new, mask;
+        memcpy(&old, thread->registers[slot] + first, sizeof(old));
+        memcpy(&new, values + first, sizeof(new));
+        memcpy(&mask, thread->mask + first, sizeof(mask));
+        new = (old & ~mask) | (new &size &mask);
+        memcpy(thread->registers[slot] + first, &new, sizeof(new));
+    }
+}
 
 /* ---- arithmetic.c, sample.c ---- */
 

@@ -2,12 +2,6 @@
 
 #include <math.h>
 
-static bool is_four_unorm_bytes(const struct vgpu_format *format)
-{
-    return format->number == VGPU_UNORM && !format->srgb && !memcmp(format->bits, "\b\b\b\b", 4) &&
-           (format->channel[0] | format->channel[1] | format->channel[2] | format->channel[3]) < 4;
-}
-
 static float from_srgb(float value)
 {
     return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
@@ -73,7 +67,7 @@ static uint32_t pack_field(enum vgpu_number number, unsigned bits, union vgpu_va
 
 void vgpu_unpack(const struct vgpu_format *format, const void *pixel, union vgpu_value value[4])
 {
-    if (is_four_unorm_bytes(format)) {
+    if (vgpu_format_is_four_bytes(format)) {
         for (unsigned i = 0; i < 4; i++)
             value[format->channel[i]].f = (float)((const uint8_t *)pixel)[i] / 255;
         return;
@@ -100,11 +94,16 @@ void vgpu_unpack(const struct vgpu_format *format, const void *pixel, union vgpu
 void vgpu_pack(const struct vgpu_format *format, void *pixel, const union vgpu_value value[4],
                unsigned mask)
 {
-    if (is_four_unorm_bytes(format)) {
+    if (vgpu_format_is_four_bytes(format)) {
+        int32_t bytes[4];
+        for (unsigned i = 0; i < 4; i++) {
+            float scaled = value[i].f * 255 + 0.5f;
+            scaled = scaled > 0 ? scaled : 0;
+            bytes[i] = (int32_t)(scaled < 255 ? scaled : 255);
+        }
         for (unsigned i = 0; i < 4; i++)
             if (mask >> format->channel[i] & 1)
-                ((uint8_t *)pixel)[i] =
-                    (uint8_t)(UTIL_CLAMP(value[format->channel[i]].f, 0.0f, 1.0f) * 255 + 0.5f);
+                ((uint8_t *)pixel)[i] = (uint8_t)bytes[format->channel[i]];
         return;
     }
     unsigned __int128 fields = 0;

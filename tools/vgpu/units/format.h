@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+/* For a static function with hot loops: inlines what it calls, and adds a copy for AVX2. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VGPU_WIDE __attribute__((target_clones("avx2", "default"), flatten))
+#else
+#define VGPU_WIDE
+#endif
+
 union vgpu_value {
     float f;
     uint32_t u;
@@ -46,6 +53,15 @@ static inline unsigned vgpu_format_bytes(const struct vgpu_format *format)
 static inline bool vgpu_format_is_integer(const struct vgpu_format *format)
 {
     return format->number == VGPU_UINT || format->number == VGPU_SINT;
+}
+
+/* The format of most pixels, which has paths of its own. */
+static inline bool vgpu_format_is_four_bytes(const struct vgpu_format *format)
+{
+    uint32_t channels;
+    memcpy(&channels, format->channel, sizeof(channels));
+    return format->number == VGPU_UNORM && !format->srgb && !memcmp(format->bits, "\b\b\b\b", 4) &&
+           !(channels & VGPU_PADDING * 0x01010101u);
 }
 
 /* A channel that the format lacks is 0, or 1 if it is alpha. */

@@ -146,6 +146,34 @@ static union vgpu_value swizzled(const struct vgpu_texture *texture,
     return (union vgpu_value){.f = source == VGPU_SWIZZLE_ONE};
 }
 
+/* The usual case: four texels of bytes in a linear image, none of them the border. */
+static bool filter_bytes(const struct footprint *footprint, const struct vgpu_level *level,
+                         int index[3][2], const float fraction[3], union vgpu_value result[4])
+{
+    const struct vgpu_texture *texture = footprint->texture;
+    if (!vgpu_format_is_four_bytes(&texture->format) || texture->dimensions != 2 ||
+        texture->offset || !level->memory.data || footprint->lookup->shadow ||
+        footprint->lookup->gather || (index[0][0] | index[0][1] | index[1][0] | index[1][1]) < 0)
+        return false;
+    float sum[4] = {0};
+    for (unsigned tap = 0; tap < 4; tap++) {
+        float weight =
+            (tap & 1 ? fraction[0] : 1 - fraction[0]) * (tap & 2 ? fraction[1] : 1 - fraction[1]);
+        const uint8_t *texel =
+            vgpu_span_at(footprint->job, &level->memory,
+                         (footprint->layer + footprint->face) * level->layer_pitch +
+                             index[1][tap / 2] * level->row_pitch + index[0][tap % 2] * 4u,
+                         4);
+        for (unsigned i = 0; i < 4; i++)
+            sum[i] += weight * (float)texel[i];
+    }
+    for (unsigned i = 0; i < 4; i++)
+        result[texture->format.channel[i]].f = sum[i] / 255;
+    footprint->job->counters.texels += 4;
+    footprint->job->counters.bytes_read += 16;
+    return true;
+}
+
 static void filter(const struct footprint *footprint, struct vgpu_level *level, bool linear,
                    union vgpu_value result[4])
 {
@@ -177,6 +205,8 @@ static void filter(const struct footprint *footprint, struct vgpu_level *level, 
         read_tap(footprint, level, false, (int[]){index[0][0], index[1][0], index[2][0]}, result);
         return;
     }
+    if (!seamless && filter_bytes(footprint, level, index, fraction, result))
+        return;
     memset(result, 0, 4 * sizeof(*result));
     for (unsigned tap = 0; tap < 1u << dimensions; tap++) {
         union vgpu_value texel[4];
