@@ -1,9 +1,10 @@
-/* Cuts an area into the fewest bins that fit GMEM, and groups them into the binner's pipes. */
+/* Cuts an area into few and square bins that fit GMEM, and groups them into the binner's pipes. */
 #include "drm/msm/msm.h"
 
 enum {
     PLANE_ALIGNMENT = 0x4000,
     LARGEST_SIDE = 992, /* VSC_BIN_SIZE holds 31 units */
+    BIN_COST = 512,     /* against a pixel of its edges, where triangles are drawn twice */
     MOST_PIPE_BINS = 32,
     LONGEST_PIPE_SIDE = 15,
 };
@@ -54,9 +55,8 @@ void msm_plan_bins(struct msm_bins *bins, uint32_t gmem_bytes)
             break;
         uint32_t columns = UTIL_DIVIDE_UP(area_width, width);
         uint32_t rows = UTIL_DIVIDE_UP(area_height, height);
-        /* Of equal counts, the squarest bins cut the fewest triangles. */
-        uint64_t cost = (uint64_t)columns * rows << 32 |
-                        (side_for(area_width, columns) + side_for(area_height, rows));
+        uint64_t cost = (uint64_t)columns * rows *
+                        (BIN_COST + side_for(area_width, columns) + side_for(area_height, rows));
         if (cost < best) {
             best = cost;
             bins->columns = columns;

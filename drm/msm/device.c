@@ -15,7 +15,7 @@ static void describe(struct device_caps *caps)
 {
     caps->shader = (struct compiler_limits){
         .vertex_attributes = COMPILER_MAX_ATTRIBUTES,
-        .varying_vectors = COMPILER_ADRENO_VARYINGS,
+        .varying_vectors = COMPILER_ADRENO_VARYINGS - 1, /* gl_PointCoord takes one */
         .vertex_uniform_vectors = COMPILER_ADRENO_CONSTANTS - LITERAL_VECTORS,
         .fragment_uniform_vectors = COMPILER_ADRENO_CONSTANTS - LITERAL_VECTORS,
         .vertex_samplers = COMPILER_ADRENO_SAMPLERS,

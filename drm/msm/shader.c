@@ -94,9 +94,7 @@ static enum device_result check(struct device_program *program, struct util_text
             compiler_adreno_compile(program->source, &key, &(struct compiler_options){0}, &error));
         if (error.status == UTIL_OUT_OF_MEMORY || error.status == UTIL_OK)
             return DEVICE_OUT_OF_MEMORY;
-        util_text_printf(log, "error: the %s shader does not fit the %s: %s\n",
-                         stage == COMPILER_VERTEX ? "vertex" : "fragment", program->device->name,
-                         error.message);
+        util_text_printf(log, "error: %s\n", error.message);
         return DEVICE_DOES_NOT_FIT;
     }
     return DEVICE_OK;
