@@ -41,23 +41,34 @@ static void require(bool condition)
 
 /* Buffers */
 
-static uint32_t pixel_at(struct wl_shm_buffer *shm, int32_t x, int32_t y)
+static struct dma_buf_image image_of(struct wl_resource *resource)
 {
-    size_t bytes = wl_shm_buffer_get_format(shm) == WL_SHM_FORMAT_RGB565 ? 2 : 4;
-    const char *row = (char *)wl_shm_buffer_get_data(shm) + y * wl_shm_buffer_get_stride(shm);
+    struct dma_buf_image image;
+    if (dma_buf_server_read(resource, &image))
+        return image;
+    struct wl_shm_buffer *shm = wl_shm_buffer_get(resource);
+    return (struct dma_buf_image){wl_shm_buffer_get_data(shm), wl_shm_buffer_get_width(shm),
+                                  wl_shm_buffer_get_height(shm), wl_shm_buffer_get_stride(shm),
+                                  wl_shm_buffer_get_format(shm)};
+}
+
+/* This format has one number in both protocols. */
+static uint32_t pixel_at(struct dma_buf_image image, ptrdiff_t x, ptrdiff_t y)
+{
+    ptrdiff_t bytes = image.format == WL_SHM_FORMAT_RGB565 ? 2 : 4;
     uint32_t pixel = 0;
-    memcpy(&pixel, row + x * bytes, bytes);
+    memcpy(&pixel, image.pixels + y * image.stride + x * bytes, (size_t)bytes);
     return pixel;
 }
 
-static uint64_t checksum(struct wl_shm_buffer *shm, bool *one_color)
+static uint64_t checksum(struct dma_buf_image image, bool *one_color)
 {
     uint64_t sum = 0;
-    uint32_t first = pixel_at(shm, 0, 0);
+    uint32_t first = pixel_at(image, 0, 0);
     *one_color = true;
-    for (int32_t y = 0; y < wl_shm_buffer_get_height(shm); y++) {
-        for (int32_t x = 0; x < wl_shm_buffer_get_width(shm); x++) {
-            uint32_t pixel = pixel_at(shm, x, y);
+    for (int32_t y = 0; y < image.height; y++) {
+        for (int32_t x = 0; x < image.width; x++) {
+            uint32_t pixel = pixel_at(image, x, y);
             sum = sum * 31 + pixel;
             *one_color &= pixel == first;
         }
@@ -68,8 +79,7 @@ static uint64_t checksum(struct wl_shm_buffer *shm, bool *one_color)
 static void check_untouched(struct buffer *buffer)
 {
     bool one_color;
-    struct wl_shm_buffer *shm = wl_shm_buffer_get(buffer->resource);
-    if (buffer->held && checksum(shm, &one_color) != buffer->checksum)
+    if (buffer->held && checksum(image_of(buffer->resource), &one_color) != buffer->checksum)
         buffer->compositor->record.overwritten++;
 }
 
@@ -107,15 +117,17 @@ static void show_buffer(struct compositor *compositor, struct buffer *buffer)
         compositor->shown->held = false;
         wl_buffer_send_release(compositor->shown->resource);
     }
-    struct wl_shm_buffer *shm = wl_shm_buffer_get(buffer->resource);
+    struct dma_buf_image image = image_of(buffer->resource);
     compositor->shown = buffer;
     buffer->held = true;
-    buffer->checksum = checksum(shm, &record->one_color);
-    record->width = wl_shm_buffer_get_width(shm);
-    record->height = wl_shm_buffer_get_height(shm);
-    record->format = wl_shm_buffer_get_format(shm);
-    record->top_left = pixel_at(shm, 0, 0);
-    record->bottom_right = pixel_at(shm, record->width - 1, record->height - 1);
+    buffer->checksum = checksum(image, &record->one_color);
+    record->dma_buf = !wl_shm_buffer_get(buffer->resource);
+    record->width = image.width;
+    record->height = image.height;
+    record->format = image.format;
+    record->top_left = pixel_at(image, 0, 0);
+    record->bottom_left = pixel_at(image, 0, image.height - 1);
+    record->bottom_right = pixel_at(image, image.width - 1, image.height - 1);
 }
 
 /* The surface */
@@ -256,6 +268,7 @@ struct compositor *compositor_start(struct compositor_options options, int *sock
         wl_display_add_shm_format(compositor->display, WL_SHM_FORMAT_RGB565);
     wl_global_create(compositor->display, &wl_compositor_interface,
                      options.version ? (int)options.version : 4, compositor, on_bind);
+    dma_buf_server_init(compositor->display, &compositor->options.dma_buf);
     int ends[2];
     require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
     require(wl_client_create(compositor->display, ends[0]));

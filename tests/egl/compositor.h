@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "tests/egl/dma_buf_server.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,6 +16,7 @@ struct compositor_options {
     bool no_shm, no_rgb565;
     bool hidden;         /* it sends no frame callback */
     bool never_releases; /* otherwise a buffer is released when the next is committed */
+    struct dma_buf_server_options dma_buf;
 };
 
 struct compositor_record {
@@ -22,8 +25,8 @@ struct compositor_record {
     /* The last commit. */
     int32_t width, height, offset_x, offset_y;
     uint32_t format;
-    uint32_t top_left, bottom_right; /* pixels, as stored */
-    bool one_color;
+    uint32_t top_left, bottom_left, bottom_right; /* pixels, as stored */
+    bool one_color, dma_buf;
     int32_t damage[COMPOSITOR_DAMAGE_MOST][4];
     unsigned damage_count;
     bool damage_in_buffer; /* and not in the surface's coordinates */

@@ -82,20 +82,32 @@ static void attach_shader(GLuint program, GLenum type, const char *source)
     glDeleteShader(shader);
 }
 
+GLuint link_program(const char *vertex, const char *fragment)
+{
+    GLuint program = glCreateProgram();
+    attach_shader(program, GL_VERTEX_SHADER, vertex);
+    attach_shader(program, GL_FRAGMENT_SHADER, fragment);
+    glBindAttribLocation(program, 0, "corner");
+    glBindAttribLocation(program, 1, "tint");
+    glLinkProgram(program);
+    return program;
+}
+
+GLuint use_program(const char *vertex, const char *fragment)
+{
+    GLuint program = link_program(vertex, fragment);
+    glUseProgram(program);
+    assert_int_equal(glGetError(), GL_NO_ERROR);
+    return program;
+}
+
 void draw_triangle(uint32_t color, float z)
 {
     GLint program = 0;
     glGetIntegerv(GL_CURRENT_PROGRAM, &program);
-    if (!program) {
-        program = (GLint)glCreateProgram();
-        attach_shader(program, GL_VERTEX_SHADER,
-                      "attribute vec4 corner; void main() { gl_Position = corner; }");
-        attach_shader(program, GL_FRAGMENT_SHADER,
-                      "uniform lowp vec4 color; void main() { gl_FragColor = color; }");
-        glBindAttribLocation(program, 0, "corner");
-        glLinkProgram(program);
-        glUseProgram(program);
-    }
+    if (!program)
+        program = (GLint)use_program("attribute vec4 corner; void main() { gl_Position = corner; }",
+                                     "uniform lowp vec4 color; void main() { gl_FragColor = color; }");
     const float corners[] = {-1, -1, z, 1, -1, z, -1, 1, z};
     glUniform4f(glGetUniformLocation(program, "color"), channel(color, 16), channel(color, 8),
                 channel(color, 0), channel(color, 24));

@@ -44,6 +44,9 @@ EGLContext create_context(EGLDisplay display, EGLContext share);
 
 void clear_to(uint32_t color);
 void clear_rectangle(uint32_t color, GLint x, GLint y, GLsizei width, GLsizei height);
+/* Attributes named `corner` and `tint` are at 0 and 1. The second must link. */
+GLuint link_program(const char *vertex, const char *fragment);
+GLuint use_program(const char *vertex, const char *fragment);
 /* Covers the half of the viewport below its falling diagonal, at that depth in clip space. */
 void draw_triangle(uint32_t color, float z);
 uint32_t read_pixel(GLint x, GLint y);

@@ -1,0 +1,31 @@
+# These run on the virtual GPUs.
+if not have_vgpu
+    subdir_done()
+endif
+
+gpu_scene = executable('gpu_scene', 'scene.c', dependencies: egl_test_dependencies)
+gpu_test = executable('test_gpu', 'test_gpu.c', link_with: egl_test_library, export_dynamic: true,
+                      include_directories: root_include,
+                      dependencies: [egl_test_dependencies, dependency('dl')])
+gpu_depends = [command, vendor_library, vgpu_program, vgpu_preload, gpu_scene, gpu_test]
+
+gpu_models = 'msm' in drm_families ? ['a307', 'a320', 'a420'] : []
+
+foreach model : gpu_models
+    on_model = ['exec', '--device', 'virtual:' + model, '--']
+    counters = meson.current_build_dir() / model + '.counters'
+    test('gpu_' + model, command, args: [on_model, gpu_test, counters],
+         env: {'DRMSHADER_VGPU': 'delay=100000,counters=' + counters},
+         depends: gpu_depends, suite: 'gpu', timeout: 300)
+    test('gpu_command_' + model, python, args: [files('test_command.py'), model, gpu_scene],
+         env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 600)
+    if have_wayland
+        test('gpu_dma_buf_' + model, command, args: [on_model, egl_test_programs['dma_buf']],
+             depends: gpu_depends, suite: 'gpu', timeout: 300)
+    endif
+endforeach
+
+if 'msm' in drm_families
+    test('mesa_streams', python, args: [files('test_mesa_streams.py'), gpu_scene],
+         env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 1200)
+endif
