@@ -143,7 +143,11 @@ static struct drm_memory *grow(struct drm_device *device, size_t size, uint32_t 
     struct drm_buffer *buffer = allocate_buffer(size * count, kind, count);
     if (!buffer)
         return NULL;
-    if (device->family->create_buffer(device, buffer) || map_buffer(device, buffer)) {
+    int error = device->family->create_buffer(device, buffer);
+    if (!error)
+        error = map_buffer(device, buffer);
+    if (error) {
+        device->losses += error == ENODEV;
         destroy_buffer(device, buffer);
         return NULL;
     }

@@ -132,11 +132,6 @@ uint64_t drm_upload(struct drm_queue *queue, const void *data, size_t size, size
 
 /* Batches */
 
-static bool is_lost(const struct drm_queue *queue)
-{
-    return queue->losses != queue->device->losses;
-}
-
 static void attach(struct drm_queue *queue, struct drm_attachment *attachment,
                    struct device_image image)
 {
@@ -169,7 +164,7 @@ enum device_result drm_queue_open(struct drm_queue *queue)
 {
     struct drm_batch *batch = &queue->batch;
     const struct device_pass *pass = &queue->pass;
-    if (is_lost(queue))
+    if (drm_queue_is_lost(queue))
         return DEVICE_LOST;
     if (batch->open)
         return DEVICE_OK;
@@ -213,8 +208,8 @@ enum device_result drm_queue_submit(struct drm_queue *queue, uint32_t discard)
     struct drm_batch *batch = &queue->batch;
     enum device_result result = DEVICE_OK;
     if (!batch->open)
-        return is_lost(queue) ? DEVICE_LOST : DEVICE_OK;
-    if (!is_lost(queue) && !batch->failed && plan(batch, queue->pass.undefined, discard)) {
+        return drm_queue_is_lost(queue) ? DEVICE_LOST : DEVICE_OK;
+    if (!drm_queue_is_lost(queue) && !batch->failed && plan(batch, queue->pass.undefined, discard)) {
         queue->device->family->encode(queue);
         if (!batch->failed)
             result = drm_job_submit(queue);
@@ -223,7 +218,7 @@ enum device_result drm_queue_submit(struct drm_queue *queue, uint32_t discard)
     if (batch->failed)
         result = DEVICE_OUT_OF_MEMORY;
     close_batch(queue);
-    return is_lost(queue) ? DEVICE_LOST : result;
+    return drm_queue_is_lost(queue) ? DEVICE_LOST : result;
 }
 
 /* The device interface */

@@ -139,6 +139,11 @@ uint64_t drm_upload(struct drm_queue *queue, const void *data, size_t size, size
 
 /* Within this folder */
 
+static inline bool drm_queue_is_lost(const struct drm_queue *queue)
+{
+    return queue->losses != queue->device->losses;
+}
+
 uint32_t drm_batch_access(const struct drm_batch *batch, const struct drm_memory *memory);
 /* Opens a batch for the pass, unless one is open. */
 enum device_result drm_queue_open(struct drm_queue *queue);

@@ -186,6 +186,8 @@ static enum device_result map_image(struct drm_queue *queue, struct device_image
                  (uint32_t)rect.width == desc->width && (uint32_t)rect.height == desc->height;
     if (!(*memory)->bytes || settle(queue, resource, memory, write, whole ? 0 : layout->size))
         return DEVICE_OUT_OF_MEMORY;
+    if (!write && drm_queue_is_lost(queue))
+        return DEVICE_LOST;
 
     ptrdiff_t bytes = util_format_info(layout->format)->bytes;
     char *start = (*memory)->bytes + resource->offset + drm_image_offset(image);

@@ -28,10 +28,11 @@ static bool emit_rectangle(struct msm_queue *queue, struct drm_draw_call *call,
                            int32_t height, const float source[4])
 {
     static const struct device_bindings no_uniforms = {0};
+    const struct compiler_blend replace = {.source = format ? COMPILER_FACTOR_ONE : 0};
     struct device_pipeline_state state = {
         .attributes = {{.count = 2}, {.count = 2}},
         .samplers[0] = {format, {COMPILER_WRAP_CLAMP_TO_EDGE, COMPILER_WRAP_CLAMP_TO_EDGE}},
-        .targets[0] = {format, 15},
+        .targets[0] = {format, 15, false, replace, replace},
         .samples = 1,
     };
     /* The third vertex is for the workaround. */
@@ -80,6 +81,11 @@ static void restore_plane(struct msm_queue *queue, const struct msm_bins *bins, 
                              (float)(bin.y + bin.height) / height};
     if (!emit_rectangle(queue, &call, DRM_BUILTIN_COPY, format, bin.width, bin.height, source))
         return;
+    /* Both tests are off. These are the functions that Mesa leaves them with. */
+    SET(RB_DEPTH_CONTROL, PACK(RB_DEPTH_CONTROL_ZFUNC, MSM_FUNC_LESS));
+    SET(RB_STENCIL_CONTROL, PACK(RB_STENCIL_CONTROL_STENCIL_ENABLE_BF, IS_A3XX) |
+                                PACK(RB_STENCIL_CONTROL_FUNC, MSM_FUNC_ALWAYS) |
+                                PACK(RB_STENCIL_CONTROL_FUNC_BF, MSM_FUNC_ALWAYS));
     /* A rectangle interpolates only what is marked as a sprite's coordinates. */
     SET(VPC_VARYING_PS_REPL, MSM_REPL_S | MSM_REPL_T << 2);
     if (!IS_A3XX)

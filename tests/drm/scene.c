@@ -92,10 +92,11 @@ static void make_images(void)
     memset(white, UINT8_MAX, sizeof(white));
     for (int level = 0; SIDE >> level; level++) {
         int side = SIDE >> level;
-        glTexImage2D(GL_TEXTURE_2D, level, GL_RGBA, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE, white);
+        glTexImage2D(GL_TEXTURE_2D, level, GL_RGBA, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                     white);
         for (GLenum face = 0; face < 6; face++)
-            glTexImage2D(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, level, GL_RGB, side, side, 0, GL_RGB,
-                         GL_UNSIGNED_SHORT_5_6_5, white);
+            glTexImage2D(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, level, GL_RGB, side, side, 0,
+                         GL_RGB, GL_UNSIGNED_SHORT_5_6_5, white);
     }
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_MIRRORED_REPEAT);
     GLuint framebuffer, planes[2];

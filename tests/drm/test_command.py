@@ -1,0 +1,139 @@
+"""The command and whole programs on one virtual GPU: choice, shaders, variants and faults.
+
+usage: test_command.py MODEL SCENE
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from tools.harness.weston import Weston
+
+ROOT = Path(__file__).resolve().parents[2]
+COMMAND = str(Path(os.environ["DRMSHADER_BUILD"]) / "drmshader")
+MODEL, SCENE = sys.argv[1:3]
+DEVICE = ["--device", f"virtual:{MODEL}"]
+# It samples cube arrays and multisample textures, which these GPUs lack.
+BEYOND = {"tgsi-targets.shader_test"}
+
+
+def run(*arguments: str, **environment: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([COMMAND, *arguments], env=os.environ | environment, text=True,
+                          capture_output=True, timeout=500, check=False)
+
+
+def scene(switches: str) -> str:
+    result = run("exec", *DEVICE, "--", SCENE, DRMSHADER_VGPU=switches)
+    if result.returncode == 2 and "cannot use" in result.stderr:
+        return "no display"
+    return result.stdout.strip() if not result.returncode else f"a crash: {result.stderr}"
+
+
+class Choice(unittest.TestCase):
+    def test_auto_finds_the_gpu_and_says_why(self) -> None:
+        output = run("exec", *DEVICE, "--", COMMAND, "info", "--device", "auto").stdout
+        self.assertRegex(output, rf"device: .*{MODEL}\nreason: /dev/dri/renderD128 is the first")
+
+    def test_auto_falls_back_from_a_gpu_that_fails_and_says_why(self) -> None:
+        output = run("exec", *DEVICE, "--", COMMAND, "info", "--device", "auto",
+                     DRMSHADER_VGPU="fail=VERSION:1:EIO").stdout
+        self.assertRegex(output, r"device: cpu.*\nreason: cannot use /dev/dri/renderD128: .*error")
+
+    def test_a_named_node_is_never_replaced(self) -> None:
+        with tempfile.NamedTemporaryFile() as file:
+            for path, cause in ((file.name, "render node"), (file.name + "-gone", "No such")):
+                result = run("info", "--device", path)
+                self.assertEqual(result.returncode, 2)
+                self.assertIn(cause, result.stderr)
+
+
+class Rendering(unittest.TestCase):
+    def test_every_shader_test_passes_or_is_refused(self) -> None:
+        paths = sorted((ROOT / "tests/shaders").glob("*.shader_test"))
+        files = [str(path) for path in paths if path.name not in BEYOND]
+        result = run("run", *DEVICE, *files)
+        self.assertEqual(result.stdout, f"{len(files)} passed, 0 failed, 0 skipped\n", result.stderr)
+        for name in BEYOND:
+            result = run("run", *DEVICE, str(ROOT / "tests/shaders" / name))
+            self.assertRegex(result.stdout + result.stderr, "does not fit|skipped: it requires")
+
+    @unittest.skipIf(MODEL == "a307", "it differs from a320 only in its bins")
+    def test_glmark2_validates_under_weston(self) -> None:
+        with Weston() as weston:
+            output = run("exec", *DEVICE, "--", "glmark2-es2-wayland", "--validate",
+                         **weston.environment()).stdout
+        self.assertRegex(output, rf"GL_RENDERER: +drmshader .*{MODEL}")
+        results = re.findall(r"Validation: (\w+)", output)
+        self.assertEqual(sorted(results), ["Success"] * 27 + ["Unknown"] * 6, output)
+
+
+class Variants(unittest.TestCase):
+    def listing(self, name: str) -> str:
+        """Runs a test, whose probes judge the picture, and decodes what the GPU was sent."""
+        with tempfile.NamedTemporaryFile() as file:
+            result = run("run", *DEVICE, str(ROOT / "tests/drm" / f"{name}.shader_test"),
+                         DRMSHADER_VGPU=f"capture={file.name}")
+            self.assertEqual(result.stdout, "1 passed, 0 failed, 0 skipped\n", result.stderr)
+            return run("decode", file.name).stdout
+
+    def shaders(self, listing: str, stage: str, mode: str = "RENDERING") -> set[str]:
+        found = set()
+        for part in listing.split(" GRAS_SC_CONTROL = ")[1:]:
+            if f"RENDER_MODE={mode}" in part.splitlines()[0]:
+                found |= set(re.findall(rf"{stage} shader:\n((?: .*\n)+)", part))
+        return found
+
+    def test_shading_and_sides_choose_the_fragment_code(self) -> None:
+        listing = self.listing("colors")
+        codes = {code for code in self.shaders(listing, "fragment") if "bary.f" in code}
+        self.assertRegex(listing, r"FACENESS")
+        if MODEL == "a420":
+            self.assertEqual(len(codes), 3)
+            self.assertEqual(sum("ldlv" in code for code in codes), 1)
+        else:
+            self.assertGreaterEqual(len(codes), 2)
+            self.assertNotIn("ldlv", listing)
+            self.assertRegex(listing, r"SP_FS_FLAT_SHAD_MODE\[0\] = 0x0*[1-9a-f]")
+
+    def test_the_target_chooses_half_or_full_outputs(self) -> None:
+        for name, half in (("bytes", True), ("floats", False)):
+            outputs = re.findall(r"SP_FS_MRT\[0\] = (.*)", self.listing(name).split("CP_SET_BIN")[1])
+            self.assertEqual("HALF_PRECISION" in outputs[0], half, name)
+
+    def test_the_binning_pass_runs_shorter_code(self) -> None:
+        with tempfile.NamedTemporaryFile() as file:
+            self.assertEqual(scene(f"capture={file.name}"), "right")
+            listing = run("decode", file.name).stdout
+        binning = self.shaders(listing, "vertex", "TILING")
+        self.assertTrue(binning)
+        self.assertFalse(self.shaders(listing, "fragment", "TILING"))
+        self.assertLess(max(map(len, binning)), max(map(len, self.shaders(listing, "vertex"))))
+
+
+class Faults(unittest.TestCase):
+    def test_interrupted_ioctls_are_repeated(self) -> None:
+        self.assertEqual(scene("interrupt=2"), "right")
+
+    @unittest.skipIf(MODEL != "a420", "the code is the same for each model")
+    def test_no_failure_of_one_ioctl_is_silent(self) -> None:
+        count = run("exec", *DEVICE, "--", SCENE, DRMSHADER_VGPU="trace").stderr.count("vgpu: ")
+        verdicts = {scene(f"fail=any:{call}:ENOMEM") for call in range(1, count, 2)}
+        self.assertLessEqual(verdicts, {"right", "no display", "out of memory", "lost"})
+
+    def test_each_kind_of_fault_reaches_the_program(self) -> None:
+        for switches, verdict in (("memory=2", "out of memory"),
+                                  ("fail=GEM_SUBMIT:1:ENOMEM", "out of memory"),
+                                  ("fail=GEM_SUBMIT:2:EINVAL", "lost"),
+                                  ("hang=1", "lost"),
+                                  ("unplug=2", "no display"),
+                                  ("unplug=30", "lost")):
+            with self.subTest(switches):
+                self.assertEqual(scene(switches), verdict)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1] + sys.argv[3:])

@@ -1,6 +1,6 @@
 /*
- * What a tiling GPU must do, seen through GL and the virtual GPU's counters. The simulator is told to
- * run no job until something waits for it, so a job that has run shows a wait.
+ * What a tiling GPU must do, seen through GL and the virtual GPU's counters. The simulator is told
+ * to run no job until something waits for it, so a job that has run shows a wait.
  */
 #include "tests/egl/support.h"
 
@@ -158,7 +158,7 @@ TEST(a_pass_loads_and_stores_only_what_it_must)
     draw_triangle(BLUE, 0);
     totals = finish();
     assert_in_range(totals.resolved, 20 * 20 * 4, 32 * 32 * 4);
-    assert_in_range(totals.texels, 1, 32 * 32);
+    assert_in_range(totals.texels, 20 * 20, 40 * 40);
     glDisable(GL_SCISSOR_TEST);
 
     glEnable(GL_DEPTH_TEST);
@@ -235,11 +235,11 @@ TEST(vertices_are_fetched_whatever_their_layout_or_indices)
 TEST(a_program_that_cannot_fit_fails_to_link_and_says_why)
 {
     use_surface(8, 8);
-    GLuint program = link_program(
-        "attribute vec4 corner; void main() { gl_Position = corner; }",
-        "precision highp float; uniform int count; void main() { vec4 all[900];"
-        "for (int i = 0; i < count; i++) all[i] = gl_FragCoord * float(i);"
-        "gl_FragColor = all[count / 2]; }");
+    GLuint program =
+        link_program("attribute vec4 corner; void main() { gl_Position = corner; }",
+                     "precision highp float; uniform int count; void main() { vec4 all[900];"
+                     "for (int i = 0; i < count; i++) all[i] = gl_FragCoord * float(i);"
+                     "gl_FragColor = all[count / 2]; }");
     GLint linked = 1;
     char log[256] = "";
     glGetProgramiv(program, GL_LINK_STATUS, &linked);

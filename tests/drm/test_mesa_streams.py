@@ -61,10 +61,13 @@ def parse(listing: str) -> dict[str, dict[str, State]]:
             name, value = match[1], fields(match[2], match[3])
             if name == "EVENT_WRITE":
                 draws["job"][value["EVENT"]] = {}
+            elif name.startswith("TEX_"):
+                words.setdefault(name, value)
             elif not name.startswith("LOAD_STATE"):
                 words[name] = value
             if name == "DRAW" and (packet == "CP_DRAW_INDX_2" or int(arguments[2], 16)):
                 draws.setdefault(name_draw(words, packet, arguments), dict(words))
+                words = {name: words[name] for name in words if not name.startswith("TEX_")}
     return draws
 
 

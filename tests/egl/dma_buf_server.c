@@ -58,7 +58,8 @@ bool dma_buf_server_read(struct wl_resource *buffer, struct dma_buf_image *image
         return false;
     const struct plane *plane = wl_resource_get_user_data(buffer);
     ioctl(plane->fd, DMA_BUF_IOCTL_SYNC, &(struct dma_buf_sync){DMA_BUF_SYNC_READ});
-    ioctl(plane->fd, DMA_BUF_IOCTL_SYNC, &(struct dma_buf_sync){DMA_BUF_SYNC_READ | DMA_BUF_SYNC_END});
+    ioctl(plane->fd, DMA_BUF_IOCTL_SYNC,
+          &(struct dma_buf_sync){DMA_BUF_SYNC_READ | DMA_BUF_SYNC_END});
     *image = plane->image;
     return true;
 }
@@ -150,10 +151,10 @@ static void on_get_feedback(struct wl_client *client, struct wl_resource *factor
 
 static void on_bind(struct wl_client *client, void *data, uint32_t version, uint32_t id)
 {
-    static const struct zwp_linux_dmabuf_v1_interface requests = {
-        .destroy = on_destroy,
-        .create_params = on_create_params,
-        .get_surface_feedback = on_get_feedback};
+    static const struct zwp_linux_dmabuf_v1_interface requests = {.destroy = on_destroy,
+                                                                  .create_params = on_create_params,
+                                                                  .get_surface_feedback =
+                                                                      on_get_feedback};
     const struct dma_buf_server_options *options = data;
     struct wl_resource *factory =
         wl_resource_create(client, &zwp_linux_dmabuf_v1_interface, (int)version, id);

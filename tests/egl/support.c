@@ -106,8 +106,9 @@ void draw_triangle(uint32_t color, float z)
     GLint program = 0;
     glGetIntegerv(GL_CURRENT_PROGRAM, &program);
     if (!program)
-        program = (GLint)use_program("attribute vec4 corner; void main() { gl_Position = corner; }",
-                                     "uniform lowp vec4 color; void main() { gl_FragColor = color; }");
+        program =
+            (GLint)use_program("attribute vec4 corner; void main() { gl_Position = corner; }",
+                               "uniform lowp vec4 color; void main() { gl_FragColor = color; }");
     const float corners[] = {-1, -1, z, 1, -1, z, -1, 1, z};
     glUniform4f(glGetUniformLocation(program, "color"), channel(color, 16), channel(color, 8),
                 channel(color, 0), channel(color, 24));

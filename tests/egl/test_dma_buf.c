@@ -19,9 +19,9 @@ static void show_frames(struct dma_buf_server_options options, bool shares)
     for (unsigned frame = 0; frame < 6; frame++) {
         uint32_t color = frame % 2 ? GREEN : RED;
         clear_to(BLUE);
+        draw_triangle(0xff123456, 0);
         clear_rectangle(color, 0, WINDOW_HEIGHT - 2, 2, 2);
         assert_int_equal(read_pixel(1, WINDOW_HEIGHT - 1), color);
-        draw_triangle(0xff123456, 0);
         struct compositor_record record = window_swap(&window);
         assert_int_equal(record.dma_buf, shares && is_gpu());
         assert_int_equal(record.top_left, color);
@@ -59,8 +59,9 @@ TEST(shaders_see_a_window_the_right_way_up)
         assert_int_equal(read_pixel(2, 9), 0xffffffff);
         assert_int_equal(read_pixel(2, 10), 0xffff00ff);
 
-        use_program("attribute vec4 corner; void main() { gl_Position = corner; gl_PointSize = 8.0; }",
-                    "void main() { gl_FragColor = vec4(step(0.5, gl_PointCoord), 0, 1); }");
+        use_program(
+            "attribute vec4 corner; void main() { gl_Position = corner; gl_PointSize = 8.0; }",
+            "void main() { gl_FragColor = vec4(step(0.5, gl_PointCoord), 0, 1); }");
         glVertexAttribPointer(0, 2, GL_FLOAT, GL_FALSE, 0, (const float[]){0, 0});
         glDrawArrays(GL_POINTS, 0, 1);
         assert_int_equal(read_pixel(WINDOW_WIDTH / 2 + 2, WINDOW_HEIGHT / 2 + 2), RED);
@@ -94,9 +95,9 @@ TEST(an_import_is_sampled_and_drawn_in_place)
     uint32_t *pixels;
     int file = create_file(&pixels);
     EGLImage image = import(window.display, INTS(PLANE(file, OFFSET, PITCH)));
-    EGLImage again = import(window.display,
-                            INTS(PLANE(file, OFFSET, PITCH), EGL_DMA_BUF_PLANE0_MODIFIER_LO_EXT, 0,
-                                 EGL_DMA_BUF_PLANE0_MODIFIER_HI_EXT, 0));
+    EGLImage again =
+        import(window.display, INTS(PLANE(file, OFFSET, PITCH), EGL_DMA_BUF_PLANE0_MODIFIER_LO_EXT,
+                                    0, EGL_DMA_BUF_PLANE0_MODIFIER_HI_EXT, 0));
     close(file);
     assert_true(eglDestroyImage(window.display, again));
     PFNGLEGLIMAGETARGETTEXTURE2DOESPROC target =
