@@ -13,6 +13,7 @@
 /* Kernels end a hung job within seconds. This is for one that does not. */
 #define LONGEST_WAIT (UINT64_C(120) * 1000000000)
 #define RESET_INTERVAL 250000000
+#define WAIT_TRIES 3
 
 struct drm_fence {
     struct device_fence base;
@@ -40,7 +41,10 @@ bool drm_job_wait(struct drm_device *device, uint64_t job, uint64_t nanoseconds)
     if (job <= finished)
         return true;
     int64_t deadline = nanoseconds ? drm_now() + (int64_t)UTIL_MIN(nanoseconds, LONGEST_WAIT) : 0;
-    int error = device->family->wait(device, job, deadline);
+    /* Giving up frees memory that the job may still use, so one failure is not enough. */
+    int error = EAGAIN;
+    for (unsigned i = 0; i < WAIT_TRIES && error && error != ETIMEDOUT; i++)
+        error = device->family->wait(device, job, deadline);
     if (error == ETIMEDOUT && nanoseconds < LONGEST_WAIT)
         return false;
     if (error)

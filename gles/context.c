@@ -175,6 +175,9 @@ void gles_finish(struct gles_context *context)
     struct device_fence *fence = NULL;
     gles_check_device(context, gles_flush(context, &fence));
     device_fence_wait(fence, UINT64_MAX);
+    /* The wait may have met a GPU's reset. */
+    if (fence)
+        gles_check_device(context, device_flush(context->queue, NULL));
     device_fence_unref(fence);
 }
 

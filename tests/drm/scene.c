@@ -19,7 +19,7 @@ enum { WIDTH = 1056, HEIGHT = 640, MOST_VERTICES = 120, SIDE = 16 };
 static const char vertex_source[] =
     "attribute vec4 corner; attribute vec4 tint; varying vec4 color; varying vec2 place;"
     "uniform vec4 shift; void main() { gl_Position = corner + shift; gl_PointSize = 9.0;"
-    "color = tint; place = corner.xy; }";
+    "color = tint * tint; place = corner.xy; }";
 
 static const char *const fragment_sources[] = {
     "void main() { gl_FragColor = color; }",

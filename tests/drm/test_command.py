@@ -39,8 +39,9 @@ class Choice(unittest.TestCase):
         self.assertRegex(output, rf"device: .*{MODEL}\nreason: /dev/dri/renderD128 is the first")
 
     def test_auto_falls_back_from_a_gpu_that_fails_and_says_why(self) -> None:
+        # The first call is that of `exec`, which checks the device.
         output = run("exec", *DEVICE, "--", COMMAND, "info", "--device", "auto",
-                     DRMSHADER_VGPU="fail=VERSION:1:EIO").stdout
+                     DRMSHADER_VGPU="fail=VERSION:2:EIO").stdout
         self.assertRegex(output, r"device: cpu.*\nreason: cannot use /dev/dri/renderD128: .*error")
 
     def test_a_named_node_is_never_replaced(self) -> None:
@@ -77,7 +78,7 @@ class Variants(unittest.TestCase):
         with tempfile.NamedTemporaryFile() as file:
             result = run("run", *DEVICE, str(ROOT / "tests/drm" / f"{name}.shader_test"),
                          DRMSHADER_VGPU=f"capture={file.name}")
-            self.assertEqual(result.stdout, "1 passed, 0 failed, 0 skipped\n", result.stderr)
+            self.assertRegex(result.stdout, "^pass ", result.stderr)
             return run("decode", file.name).stdout
 
     def shaders(self, listing: str, stage: str, mode: str = "RENDERING") -> set[str]:
@@ -121,7 +122,7 @@ class Faults(unittest.TestCase):
     @unittest.skipIf(MODEL != "a420", "the code is the same for each model")
     def test_no_failure_of_one_ioctl_is_silent(self) -> None:
         count = run("exec", *DEVICE, "--", SCENE, DRMSHADER_VGPU="trace").stderr.count("vgpu: ")
-        verdicts = {scene(f"fail=any:{call}:ENOMEM") for call in range(1, count, 2)}
+        verdicts = {scene(f"fail=any:{call}:ENOMEM") for call in range(1, count)}
         self.assertLessEqual(verdicts, {"right", "no display", "out of memory", "lost"})
 
     def test_each_kind_of_fault_reaches_the_program(self) -> None:
