@@ -63,6 +63,11 @@ def runner_for(text: str) -> str:
     return "shader_runner_gles3" if re.search(r"^\s*GL(SL)? ES", text, re.M) else "shader_runner"
 
 
+def piglit_environment() -> dict[str, str]:
+    return clean_environment() | {"PIGLIT_PLATFORM": "surfaceless_egl",
+                                  "PIGLIT_SOURCE_DIR": str(PIGLIT)}
+
+
 def result_of(output: str) -> Result:
     verdict = re.search(r'"result": "(pass|skip)"', output)
     return Result(verdict[1] if verdict and "vgpu:" not in output else "fail", output)
@@ -71,10 +76,9 @@ def result_of(output: str) -> Result:
 def run_batch(target: Target, runner: str, tests: list[tuple[str, Path]]) -> dict[str, Result]:
     """Runs the tests in one process, and starts another after a test that ended it."""
     results: dict[str, Result] = {}
-    environment = clean_environment() | {"PIGLIT_PLATFORM": "surfaceless_egl"}
     while left := tests[len(results):]:
         words = [runner, *[str(path) for _, path in left], "-auto", "-fbo", "-report-subtests"]
-        output = target.run(words, 60 + SECONDS_FOR_A_TEST * len(left), environment)
+        output = target.run(words, 60 + SECONDS_FOR_A_TEST * len(left), piglit_environment())
         parts = re.split(r'^PIGLIT: (\{"subtest".*\})$', output, flags=re.M)
         for (name, _), log, verdict in zip(left, parts[0::2], parts[1::2]):
             status, = json.loads(verdict)["subtest"].values()
@@ -153,8 +157,7 @@ def own_tests(folder: Path) -> dict[str, Path]:
 
 
 def run_program(target: Target, words: list[str]) -> Result:
-    environment = clean_environment() | {"PIGLIT_PLATFORM": "surfaceless_egl"}
-    return result_of(target.run([*words, "-auto", "-fbo"], 900, environment))
+    return result_of(target.run([*words, "-auto", "-fbo"], 900, piglit_environment()))
 
 
 def run_suite(target: Target, suite: str, only: str, jobs: int) -> dict[str, Result]:

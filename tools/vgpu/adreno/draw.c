@@ -56,7 +56,6 @@ static void read_raster_state(struct adreno_draw *draw)
         .distance_mask = clips ? (1u << draw->vertex.plane_count) - 1 : 0,
         .subpixel_bits = SUBPIXEL_BITS,
         .samples = draw->pass == MSM_PASS_RESOLVE ? 1 : adreno_samples(gpu),
-        .line_width = 2 * adreno_float_at(gpu, MSM_GRAS_SU_MODE_CONTROL_LINEHALFWIDTH, 0),
         .quad = adreno_add_quad,
         .box = draw->pass == MSM_PASS_TILING    ? adreno_bin_box
                : draw->pass == MSM_PASS_RESOLVE ? adreno_resolve
@@ -67,6 +66,9 @@ static void read_raster_state(struct adreno_draw *draw)
         raster->offset[i] = adreno_float_at(gpu, MSM_GRAS_CL_VPORT_OFFSET_VALUE, i) +
                             (gpu->generation == MSM_A3XX && i < 2 ? 0.5f : 0);
     }
+    /* Mesa restores a tile on a3xx before it has written GRAS_SU_MODE_CONTROL. */
+    if (draw->call->primitive != MSM_PRIMITIVE_RECTLIST)
+        raster->line_width = 2 * adreno_float_at(gpu, MSM_GRAS_SU_MODE_CONTROL_LINEHALFWIDTH, 0);
     if (draw->corners == 3)
         read_polygon_state(gpu, raster);
 }
