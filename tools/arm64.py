@@ -32,7 +32,8 @@ BARE_PACKAGES = {
     **{name: ["*"] for name in [
         "glmark2-es2-wayland", "weston", "libweston-10-0", "libdrm-dev", "libudev-dev",
         "libegl-dev", "libgles-dev", "libglvnd-core-dev", "libwayland-dev", "libffi-dev",
-        "wayland-protocols", "libwayland-egl-backend-dev", "libxxhash-dev", "libpng-dev", "zlib1g-dev"]}}
+        "wayland-protocols", "libwayland-egl-backend-dev", "libxxhash-dev", "libpng-dev",
+        "zlib1g-dev"]}}
 
 CROSS_FILE = """[binaries]
 c = {compiler}

@@ -221,8 +221,8 @@ def main() -> int:
     options = parser.parse_args()
     good = True
     for model in options.models:
-        target = Target(model, options.command.resolve(),
-                        [f"coverage={options.coverage}/{model}.coverage"] if options.coverage else [])
+        switches = [f"coverage={options.coverage}/{model}.coverage"] if options.coverage else []
+        target = Target(model, options.command.resolve(), switches)
         if subprocess.run([*target.on_device(), "true"], check=False).returncode:
             return 2
         if not model.startswith("nv"):

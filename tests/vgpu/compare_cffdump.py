@@ -117,7 +117,7 @@ def main() -> int:
             compare(subprocess.check_output([sys.argv[1], "decode", capture], text=True),
                     subprocess.check_output([sys.argv[2], dump.name], text=True, errors="replace"),
                     counts, differences)
-    print(*sorted(differences), f"compared {dict(counts)}: {len(differences)} differences", sep="\n")
+    print(*sorted(differences), f"{len(differences)} differences in {dict(counts)}", sep="\n")
     return int(bool(differences) or not all(counts.values()))
 
 

@@ -105,6 +105,8 @@ static bool set_environment(const char *root)
         return false;
     bool set = setenv("LD_PRELOAD", list, true) == 0;
     free(list);
+    /* AddressSanitizer would otherwise insist on being the first library. */
+    setenv("ASAN_OPTIONS", "verify_asan_link_order=0", false);
     /* libudev would otherwise insist that the device's files are on sysfs. */
     return set && setenv("SYSTEMD_DEVICE_VERIFY_SYSFS", "0", true) == 0 &&
            setenv(VGPU_ROOT_VARIABLE, root, true) == 0 &&
