@@ -10,15 +10,21 @@
 /* Laying groups side by side beyond this would leave the file in pieces that nothing fits. */
 enum { WIDEST_UNION = 4 };
 
+/* The segments of the registers that coincide. Copies come in order, so a search starts where the
+ * last one ended. */
+struct web {
+    struct backend_segment *first, *cursor;
+};
+
 /* A node of a union-find forest, for the group that starts at the register of its index. */
 struct group {
     uint32_t parent;
     int32_t shift; /* of its first register from its parent's */
     /* Of a root, relative to its own first register: */
     int32_t low, high;
-    struct backend_segment **segments; /* from `low` up to `high` */
-    bool queued;                       /* an instruction with a queue reads several of them */
-    uint32_t renumbered;               /* one more than the new number of `low`, or 0 */
+    struct web *webs;    /* from `low` up to `high` */
+    bool queued;         /* an instruction with a queue reads several of them */
+    uint32_t renumbered; /* one more than the new number of `low`, or 0 */
 };
 
 struct coalescer {
@@ -42,13 +48,21 @@ static struct position find(const struct coalescer *coalescer, uint32_t number)
     return (struct position){&coalescer->groups[root], shift + (int32_t)(number - first)};
 }
 
-static struct backend_segment *segments_at(const struct group *root, int32_t offset)
+/* Returns the last segment that starts no later than `position`. The first must be such. */
+static struct backend_segment *seek(struct web *web, uint32_t position)
 {
-    return offset >= root->low && offset < root->high ? root->segments[offset - root->low] : NULL;
+    if (!web->cursor || web->cursor->start > position)
+        web->cursor = web->first;
+    while (web->cursor->next && web->cursor->next->start <= position)
+        web->cursor = web->cursor->next;
+    return web->cursor;
 }
 
-static bool interfere(const struct backend_segment *a, const struct backend_segment *b)
+static bool interfere(struct web *ours, struct web *theirs)
 {
+    bool ours_first = ours->first->start <= theirs->first->start;
+    const struct backend_segment *b = (ours_first ? theirs : ours)->first;
+    const struct backend_segment *a = seek(ours_first ? ours : theirs, b->start);
     while (a && b) {
         if (a->start < b->end && b->start < a->end && a->value != b->value)
             return true;
@@ -60,10 +74,15 @@ static bool interfere(const struct backend_segment *a, const struct backend_segm
     return false;
 }
 
-static struct backend_segment *merge_segments(struct backend_segment *a, struct backend_segment *b)
+static struct web merge_webs(struct web ours, struct web theirs)
 {
-    struct backend_segment head = {0}, *last = &head;
-    while (a || b) {
+    if (!ours.first || !theirs.first)
+        return ours.first ? ours : theirs;
+    bool ours_first = ours.first->start <= theirs.first->start;
+    struct web merged = ours_first ? ours : theirs;
+    struct backend_segment *b = ours_first ? theirs.first : ours.first;
+    struct backend_segment *last = seek(&merged, b->start), *a = last->next;
+    while (b || (a && a->start < last->end)) {
         struct backend_segment **earlier = !b || (a && a->start < b->start) ? &a : &b;
         struct backend_segment *segment = *earlier;
         *earlier = segment->next;
@@ -74,34 +93,43 @@ static struct backend_segment *merge_segments(struct backend_segment *a, struct 
             last = segment;
         }
     }
-    last->next = NULL;
-    return head.next;
+    last->next = a;
+    return merged;
+}
+
+static struct web web_at(const struct group *root, int32_t offset)
+{
+    return offset >= root->low && offset < root->high ? root->webs[offset - root->low]
+                                                      : (struct web){0};
 }
 
 static void try_to_join(struct coalescer *coalescer, const struct backend_instr *copy)
 {
     struct position to = find(coalescer, copy->result.first);
     struct position from = find(coalescer, copy->sources[0].first);
-    struct group *a = to.root, *b = from.root;
-    int32_t shift = to.offset - from.offset;
+    /* The older group stays the root, which keeps the trees flat. */
+    struct group *a = UTIL_MIN(to.root, from.root), *b = UTIL_MAX(to.root, from.root);
+    int32_t shift = a == to.root ? to.offset - from.offset : from.offset - to.offset;
     int32_t low = UTIL_MIN(a->low, b->low + shift), high = UTIL_MAX(a->high, b->high + shift);
     int32_t widest = UTIL_MAX(a->high - a->low, b->high - b->low);
     if (a == b || high - low > UTIL_MAX(widest, WIDEST_UNION))
         return;
-    for (int32_t offset = b->low; offset < b->high; offset++) {
-        const struct backend_segment *ours = segments_at(a, offset + shift);
-        const struct backend_segment *theirs = segments_at(b, offset);
+    for (int32_t offset = UTIL_MAX(a->low, b->low + shift);
+         offset < UTIL_MIN(a->high, b->high + shift); offset++) {
+        struct web *ours = &a->webs[offset - a->low], *theirs = &b->webs[offset - shift - b->low];
+        if (!ours->first || !theirs->first)
+            continue;
         /* Fetches that share one coordinate would have to take turns with the other. */
-        if (interfere(ours, theirs) ||
-            (a->queued && b->queued && ours && theirs && ours->value != theirs->value))
+        if ((a->queued && b->queued && ours->first->value != theirs->first->value) ||
+            interfere(ours, theirs))
             return;
     }
-    struct backend_segment **segments =
-        UTIL_NEW_ARRAY(coalescer->program->arena, struct backend_segment *, high - low);
+    struct web *webs = a->webs;
+    if (low != a->low || high != a->high)
+        webs = UTIL_NEW_ARRAY(coalescer->program->arena, struct web, high - low);
     for (int32_t offset = low; offset < high; offset++)
-        segments[offset - low] =
-            merge_segments(segments_at(a, offset), segments_at(b, offset - shift));
-    a->segments = segments;
+        webs[offset - low] = merge_webs(web_at(a, offset), web_at(b, offset - shift));
+    a->webs = webs;
     a->low = low;
     a->high = high;
     a->queued |= b->queued;
@@ -188,11 +216,13 @@ void backend_coalesce(struct backend_program *program)
     backend_find_liveness(program);
     struct backend_segment **segments = backend_find_ranges(program, false).segments;
     name_values(program, segments);
+    struct web *webs = UTIL_NEW_ARRAY(program->arena, struct web, program->registers.count);
     struct coalescer coalescer = {
         program, UTIL_NEW_ARRAY(program->arena, struct group, program->registers.count)};
     for (uint32_t i = 0; i < program->registers.count; i++) {
         coalescer.groups[i] = (struct group){
-            .parent = i, .high = program->registers.items[i].group_size, .segments = segments + i};
+            .parent = i, .high = program->registers.items[i].group_size, .webs = webs + i};
+        webs[i].first = segments[i];
     }
 
     /* The copies that run most often choose first. */

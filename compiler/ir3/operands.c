@@ -142,9 +142,12 @@ void ir3_copy(struct ir3_selector *selector, uint32_t to, struct ir3_value value
     union ir_scalar number[3] = {0};
     struct ir3_node *node;
     if (is_number(selector, value, &number[0].u)) {
-        node =
-            move(selector, type, type,
-                 ir3_integer(selector, half ? ir_evaluate(IR_OP_TO_HALF, number).i : number[0].i));
+        if (half) {
+            number[0] = ir_evaluate(IR_OP_TO_HALF, number);
+            number[0] = ir_evaluate(IR_OP_FROM_HALF, number);
+        }
+        node = move(selector, half ? IR3_F32 : type, type, ir3_integer(selector, number[0].i));
+        node->machine.rounding = IR3_ROUND_ZERO;
     } else if (value.negate || value.absolute) {
         node = ir3_append(selector, IR3_ABSNEG_F);
         set_operand(node, 0, value, half);
@@ -216,7 +219,9 @@ static void add_source(struct ir3_selector *selector, struct ir3_node *node, uns
     struct ir3_operand immediate;
     uint32_t bits;
     bool number = is_number(selector, value, &bits);
-    if (number && info->category == 2 && (first == IR3_REGISTER || first == IR3_CONSTANT) &&
+    /* Only decoders of later generations know a half form of the table of floats. */
+    if (number && info->category == 2 && !(half && info->flags & IR3_FLOAT) &&
+        (first == IR3_REGISTER || first == IR3_CONSTANT) &&
         find_immediate(info, bits, &immediate)) {
         immediate.half = half;
         node->machine.sources[source] = immediate;
