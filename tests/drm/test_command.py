@@ -90,7 +90,8 @@ class Variants(unittest.TestCase):
 
     def test_shading_and_sides_choose_the_fragment_code(self) -> None:
         listing = self.listing("colors")
-        codes = {code for code in self.shaders(listing, "fragment") if "bary.f" in code}
+        codes = {code for code in self.shaders(listing, "fragment")
+                 if "bary.f" in code and "sam " not in code}
         self.assertRegex(listing, r"FACENESS")
         if MODEL == "a420":
             self.assertEqual(len(codes), 3)
