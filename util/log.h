@@ -19,6 +19,7 @@
     X(NO_GUESS, "noguess", "compile no variant before a draw needs it")                            \
     X(WIDE, "wide", "use 16 lanes, whatever the processor's vector width")                         \
     X(NO_PHASES, "nophases", "leave the loop of a fragment kernel in one piece")                   \
+    X(SERIAL, "serial", "print each second what share of the work ran on one thread alone")        \
     X(PERF, "perf", "name compiled code for perf, in /tmp/perf-PID.map")
 
 enum util_debug {

@@ -4,6 +4,7 @@
  */
 #include "util/pool.h"
 
+#include "util/log.h"
 #include "util/thread.h"
 
 #include <limits.h>
@@ -39,7 +40,8 @@ struct util_pool {
     void *data;
     atomic_bool busy, stopping;
     unsigned size, started;
-    pid_t process; /* that the workers are in */
+    pid_t process;                       /* that the workers are in */
+    int64_t period_start, period_shared; /* for the debug switch, in nanoseconds */
     struct worker workers[];
 };
 
@@ -143,6 +145,23 @@ static void start_workers(struct util_pool *pool, unsigned count)
     }
 }
 
+/* Amdahl's fraction, for a program that is always busy: the time outside the pool, over that and
+ * the time of all the pool's threads inside it. */
+static void report_serial_share(struct util_pool *pool, int64_t start)
+{
+    int64_t end = now();
+    if (!pool->period_start)
+        pool->period_start = start;
+    pool->period_shared += end - start;
+    if (end - pool->period_start < 1000000000)
+        return;
+    double alone = (double)(end - pool->period_start - pool->period_shared);
+    util_debug(UTIL_DEBUG_SERIAL, "serial share %.2f%%",
+               100 * alone / (alone + (double)pool->period_shared * pool->size));
+    pool->period_start = end;
+    pool->period_shared = 0;
+}
+
 void util_pool_run(struct util_pool *pool, unsigned threads,
                    void (*body)(void *data, unsigned thread), void *data)
 {
@@ -150,6 +169,7 @@ void util_pool_run(struct util_pool *pool, unsigned threads,
         body(data, 0);
         return;
     }
+    int64_t start = util_debug_enabled(UTIL_DEBUG_SERIAL) ? now() : 0;
     unsigned helpers = UTIL_MIN(threads, pool->size) - 1;
     start_workers(pool, helpers);
     pool->body = body;
@@ -163,6 +183,8 @@ void util_pool_run(struct util_pool *pool, unsigned threads,
     for (uint32_t left = atomic_fetch_sub(&pool->joined.value, OPEN) - OPEN; left;
          left = atomic_load(&pool->joined.value))
         wait_while(&pool->joined, left);
+    if (start)
+        report_serial_share(pool, start);
     atomic_store(&pool->busy, false);
 }
 

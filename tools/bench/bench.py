@@ -21,8 +21,8 @@ from tools.harness.weston import WestonError
 
 ROOT = Path(__file__).resolve().parents[2]
 RATE_SUITES = {"glmark2": glmark.measure, "workloads": frames.measure}
-FIGURE_SUITES = {"startup": figures.startup, "scaling": figures.scaling, "paced": figures.paced,
-                 "limits": figures.limits}
+FIGURE_SUITES = {"startup": figures.startup, "scaling": figures.scaling, "serial": figures.serial,
+                 "paced": figures.paced, "limits": figures.limits}
 
 
 def parse_options() -> argparse.Namespace:

@@ -1,5 +1,6 @@
 """Suites whose results are not frame rates: start-up, scaling, pacing, and the machine's limits."""
 
+import re
 import statistics
 import tempfile
 import time
@@ -7,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
-from tools.bench.frames import run_workload
-from tools.bench.measure import OURS, PEER, BenchError, Driver, Figure, Setup
+from tools.bench.frames import NAMES, run_workload
+from tools.bench.measure import OURS, PEER, BenchError, Driver, Figure, Setup, run_program
 
 Result = dict[str, Any]
 
@@ -75,6 +76,19 @@ def scaling(setup: Setup) -> Iterator[Figure]:
     huge, usual = medians(1, runner(ours, "tiny-draws", scale=200), runner(ours, "tiny-draws"))
     yield Figure("peak memory, a million draws a frame", "MB", huge["peak_kilobytes"] / 1024,
                  "5,000 draws", usual["peak_kilobytes"] / 1024)
+
+
+def serial(setup: Setup) -> Iterator[Figure]:
+    """The first second that the driver reports includes compiling, so this takes the last."""
+    environment = setup.ours.environment() | {"DRMSHADER_DEBUG": "serial"}
+    for name in NAMES:
+        command = [str(setup.ours.build / "tools/bench_workloads"), name, "--seconds=2.2",
+                   "--width=1920", "--height=1080"]
+        shares = re.findall(r"serial share ([\d.]+)%", run_program(command, environment, 60, True))
+        if not shares:
+            raise BenchError("the serial share can be measured only with several threads")
+        yield Figure(f"{name}, 1920x1080: work on one thread alone", "%", float(shares[-1]), "all",
+                     100)
 
 
 def paced(setup: Setup) -> Iterator[Figure]:

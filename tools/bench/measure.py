@@ -94,7 +94,8 @@ class Figure:
     base: float
 
 
-def run_program(command: list[str], environment: dict[str, str], seconds: float) -> str:
+def run_program(command: list[str], environment: dict[str, str], seconds: float,
+                with_errors: bool = False) -> str:
     try:
         result = subprocess.run(command, env=environment, text=True, errors="replace",
                                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
@@ -104,7 +105,7 @@ def run_program(command: list[str], environment: dict[str, str], seconds: float)
     if result.returncode:
         raise BenchError(f"{command[0]} ended with status {result.returncode}:\n"
                          f"{result.stdout}{result.stderr}")
-    return result.stdout
+    return result.stdout + (result.stderr if with_errors else "")
 
 
 def compare(name: str, setup: Setup, run: Callable[[Driver], Run]) -> Case:
