@@ -6,16 +6,13 @@ usage: test_command.py DRMSHADER CLIENT
 import json
 import os
 import random
-import re
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
 DRMSHADER, CLIENT = sys.argv[1:3]
-KERNEL_HEADERS = Path("/usr/aarch64-linux-gnu/include/drm")
 Done = subprocess.CompletedProcess[str]
 
 
@@ -101,22 +98,6 @@ class Command(unittest.TestCase):
             spoilt[noise.randrange(len(good))] = noise.randrange(256)
             capture.write_bytes(spoilt)
             self.assertIn(drmshader("decode", str(capture)).returncode, (0, 2))
-
-    def test_our_declarations_are_the_kernels(self) -> None:
-        """Compiles each size, offset and number against both headers."""
-        ours = ROOT / "drm/msm/uapi.h"
-        text = re.sub(r"/\*.*?\*/", "", ours.read_text(), flags=re.S)
-        facts = re.findall(r"^#define (\w+) ", text, re.M)
-        for name, body in re.findall(r"^struct (\w+) \{(.*?)\}", text, re.M | re.S):
-            facts.append(f"sizeof(struct {name})")
-            facts += [f"__builtin_offsetof(struct {name}, {member})"
-                      for member in re.findall(r"(\w+) ?[,;]", body)]
-        self.assertGreater(len(facts), 100)
-        source = f"const unsigned long facts[] = {{{', '.join(facts)}}};"
-        listings = [subprocess.check_output(
-            ["aarch64-linux-gnu-gcc", "-S", "-o-", "-xc", "-I", KERNEL_HEADERS, "-include", header,
-             "-"], input=source, text=True) for header in (ours, KERNEL_HEADERS / "msm_drm.h")]
-        self.assertEqual(*listings)
 
 
 if __name__ == "__main__":

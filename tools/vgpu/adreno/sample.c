@@ -166,19 +166,19 @@ void adreno_sample(struct adreno_thread *thread, const struct ir3_instruction *i
     float lod = 0;
     adreno_for_each_lane (lane, thread->active) {
         union vgpu_value texel[4] = {{0}};
-        if (opcode == IR3_SAMGQ || (implicit && lane / 4 != quad_of_lod))
+        if (request.sampler && (opcode == IR3_SAMGQ || (implicit && lane / 4 != quad_of_lod)))
             lod = computed_lod(&request, lane);
         quad_of_lod = lane / 4;
-        if (opcode == IR3_DSX || opcode == IR3_DSY) {
+        if (!request.texture) {
             derive(&request, lane, texel);
         } else if (opcode == IR3_GETSIZE || opcode == IR3_GETINFO) {
             query(&request, lane, texel);
+        } else if (!request.sampler) {
+            fetch(&request, lane, texel);
         } else if (opcode == IR3_GETLOD) {
             float level = UTIL_CLAMP(lod, request.sampler->min_lod, request.sampler->max_lod);
             texel[0].i = (int)(fminf(level, (float)request.texture->level_count - 1) * LOD_ONE);
             texel[1].i = (int)(UTIL_CLAMP(lod, -128, 128) * LOD_ONE);
-        } else if (opcode <= IR3_ISAML) {
-            fetch(&request, lane, texel);
         } else {
             filter(&request, lane, lod, texel);
         }
