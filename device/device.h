@@ -136,7 +136,7 @@ struct device_pipeline_state {
 
 /* On DEVICE_DOES_NOT_FIT, `log` says why. */
 enum device_result device_program_create(struct device *device, struct compiler_program *source,
-                                         struct util_text *log, struct device_program **program);
+                                         struct util_text *log, struct device_program **result);
 struct device_program *device_program_ref(struct device_program *program);
 void device_program_unref(struct device_program *program);
 

@@ -209,7 +209,8 @@ enum device_result drm_queue_submit(struct drm_queue *queue, uint32_t discard)
     enum device_result result = DEVICE_OK;
     if (!batch->open)
         return drm_queue_is_lost(queue) ? DEVICE_LOST : DEVICE_OK;
-    if (!drm_queue_is_lost(queue) && !batch->failed && plan(batch, queue->pass.undefined, discard)) {
+    if (!drm_queue_is_lost(queue) && !batch->failed &&
+        plan(batch, queue->pass.undefined, discard)) {
         queue->device->family->encode(queue);
         if (!batch->failed)
             result = drm_job_submit(queue);

@@ -65,7 +65,7 @@ enum device_result drm_job_submit(struct drm_queue *queue)
         drm_job_wait(device, job - DRM_MAX_JOBS / 2, UINT64_MAX);
     int error = device->family->submit(queue, job);
     if (!error) {
-        queue->last_job = device->submitted = job;
+        device->submitted = queue->last_job = job;
         for (uint32_t i = 0; i < queue->batch.memories.count; i++) {
             const struct drm_use *use = &queue->batch.memories.list[i];
             struct drm_memory *memory = use->object;

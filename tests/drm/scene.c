@@ -25,8 +25,8 @@ static const char *const fragment_sources[] = {
     "void main() { gl_FragColor = color; }",
     "uniform sampler2D image; void main() { gl_FragColor = texture2D(image, place) * color; }",
     "uniform samplerCube image; void main() { gl_FragColor = textureCube(image, color.xyz); }",
-    "void main() { if (gl_FragCoord.z > 0.9) discard;"
-    "gl_FragColor = gl_FrontFacing ? color : gl_FragCoord; }",
+    ("void main() { if (gl_FragCoord.z > 0.9) discard;"
+     "gl_FragColor = gl_FrontFacing ? color : gl_FragCoord; }"),
     "void main() { gl_FragColor = vec4(gl_PointCoord, color.zw); }",
 };
 
