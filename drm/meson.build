@@ -12,6 +12,9 @@ drm_families = []
 if not get_option('msm').disabled()
     subdir('msm')
 endif
+if not get_option('lima').disabled()
+    subdir('lima')
+endif
 
 drm_family_list = ''
 foreach family : drm_families
