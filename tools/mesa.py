@@ -49,6 +49,12 @@ class Target:
         piglit = PIGLIT / "bin" / words[0]
         return [str(piglit) if piglit.exists() else words[0], *words[1:]]
 
+    def has_gl3(self) -> bool:
+        return not self.model.startswith("mali")
+
+    def list_of(self, name: str) -> list[list[str]]:
+        return lines_of(LISTS / (name if self.has_gl3() else f"{name}-gl2"))
+
     def on_device(self) -> list[str]:
         return ["env", "DRMSHADER_VGPU=" + ",".join(self.switches),
                 *arm64.on_device(self.drmshader, f"virtual:{self.model}")]
@@ -99,8 +105,12 @@ def run_tests(target: Target, tests: dict[str, Path], jobs: int) -> dict[str, Re
     for name, path in tests.items():
         groups.setdefault(runner_for(path.read_text(errors="replace")), []).append((name, path))
     with ThreadPoolExecutor(jobs) as pool:
-        batches = [pool.submit(run_batch, target, runner, group[start:start + BATCH])
-                   for runner, group in groups.items() for start in range(0, len(group), BATCH)]
+        batches = []
+        for runner, group in groups.items():
+            # Between tests, the runner for ES calls functions of ES 3.
+            size = BATCH if target.has_gl3() or runner == "shader_runner" else 1
+            batches += [pool.submit(run_batch, target, runner, group[start:start + size])
+                        for start in range(0, len(group), size)]
     return {name: result for batch in batches for name, result in batch.result().items()}
 
 
@@ -109,20 +119,42 @@ def lines_of(path: Path) -> list[list[str]]:
             if line.strip() and not line.startswith("#")]
 
 
-def piglit_sample() -> dict[str, Path]:
+def piglit_sample(target: Target) -> dict[str, Path]:
     """Takes the tests of each pattern whose names hash lowest, so that nobody picked them."""
     available = {str(path.relative_to(top)).removesuffix(".shader_test"): path
                  for top in (PIGLIT / "tests/spec", PIGLIT / "generated_tests/spec")
                  for path in top.glob("glsl-*/execution/**/*.shader_test")}
     chosen: set[str] = set()
-    for count, pattern in lines_of(LISTS / "piglit-sample"):
+    for count, pattern in target.list_of("piglit-sample"):
         names = fnmatch.filter(available, pattern)
         chosen.update(sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())
                       [:int(count)])
     return {name: available[name] for name in sorted(chosen)}
 
 
-def for_piglit(text: str) -> str:
+def compare_in_shader(text: str) -> str:
+    """Without float targets, the shader turns green where it is within 1% of what is probed."""
+    head, commands = text.split("[test]\n")
+    before, fragment = head.split("[fragment shader]\n")
+    lines = [before + "[fragment shader]", fragment.replace("void main(", "void tested("),
+             "uniform vec4 probed;\nvoid main()\n{\n    tested();",
+             "    vec4 error = abs(gl_FragColor - probed) - 0.01 * max(abs(probed), 0.5);",
+             "    gl_FragColor = vec4(0, all(lessThan(error, vec4(0))), 0, 1);\n}\n[test]"]
+    draw = ""
+    for line in commands.splitlines():
+        if line.startswith("draw "):
+            draw = line
+        elif line.startswith("probe "):
+            *place, red, green, blue, alpha = re.split(r",? \(?", line.rstrip(")"))
+            area = line[:line.rindex("(")] + "(0, 1, 0, 1)" if "(" in line else ""
+            lines += [f"uniform vec4 probed {red} {green} {blue} {alpha}", draw,
+                      area or " ".join([*place, "0 1 0 1"])]
+        else:
+            lines.append(line)
+    return "\n".join(lines) + "\n"
+
+
+def for_piglit(text: str, has_gl3: bool) -> str:
     """Says in piglit's words what our runner understands more briefly."""
     if "piglit_texcoord" in text:
         text = re.sub(r"^draw rect ([-\d].*)", r"draw rect tex \1 0 0 1 1", text, flags=re.M)
@@ -131,6 +163,8 @@ def for_piglit(text: str) -> str:
     if "gl_PointCoord" in text:
         return text
     floats = "FORMAT R32G32B32A32_FLOAT\n"
+    if not has_gl3:
+        return compare_in_shader(text.replace(floats, "")) if floats in text else text
     if floats in text:
         size = re.findall(r"^SIZE (\d+ \d+)", text, re.M)[0]
         text = text.replace(floats, "").replace(
@@ -145,14 +179,14 @@ def for_piglit(text: str) -> str:
     return re.sub(r"texture2D(\w+)EXT", r"texture\1", text)
 
 
-def own_tests(folder: Path) -> dict[str, Path]:
+def own_tests(target: Target, folder: Path) -> dict[str, Path]:
     tests = {}
     for path in sorted(ROOT.glob("tests/shaders/*.shader_test")):
         text = path.read_text(encoding="utf-8")
         # Piglit's runner has neither TGSI nor a command for blending.
         if "tgsi]" not in text and "\nblend " not in text:
             tests[f"shaders/{path.stem}"] = folder / path.name
-            (folder / path.name).write_text(for_piglit(text), encoding="utf-8")
+            (folder / path.name).write_text(for_piglit(text, target.has_gl3()), encoding="utf-8")
     return tests
 
 
@@ -164,13 +198,13 @@ def run_suite(target: Target, suite: str, only: str, jobs: int) -> dict[str, Res
     if suite == "glmark2":
         return run_glmark(target)
     if suite == "programs":
-        commands = {name: words for words in lines_of(LISTS / "piglit-programs")
+        commands = {name: words for words in target.list_of("piglit-programs")
                     if re.search(only, name := "programs/" + ",".join(words))}
         with ThreadPoolExecutor(jobs) as pool:
             return dict(zip(commands, pool.map(lambda words: run_program(target, words),
                                                commands.values())))
     with tempfile.TemporaryDirectory() as folder:
-        tests = piglit_sample() if suite == "piglit" else own_tests(Path(folder))
+        tests = piglit_sample(target) if suite == "piglit" else own_tests(target, Path(folder))
         return run_tests(target, {name: path for name, path in tests.items()
                                   if re.search(only, name)}, jobs)
 

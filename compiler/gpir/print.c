@@ -1,4 +1,5 @@
-/* Prints machine instructions. `^a0` is the first adder's last result, and `^^a0` the one before. */
+/* Prints machine instructions. `^a0` is the first adder's last result, and `^^a0` the one before.
+ */
 #include "compiler/gpir/isa.h"
 
 static const char units[GPIR_NO_UNIT][3] = {"a0", "a1", "m0", "m1", "p", "?", "c"};

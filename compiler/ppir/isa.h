@@ -62,7 +62,7 @@ struct ppir_source {
     bool absolute, negate;
 };
 
-enum ppir_modifier { PPIR_PLAIN, PPIR_SATURATE, PPIR_POSITIVE, PPIR_ROUND };
+enum ppir_modifier { PPIR_PLAIN, PPIR_SATURATE, PPIR_POSITIVE, PPIR_TRUNCATE };
 
 struct ppir_alu {
     enum ppir_opcode opcode;
@@ -81,8 +81,8 @@ enum ppir_input {
     PPIR_REGISTER_OVER_W = 7,
     PPIR_VARYING_CUBE = 8,
     PPIR_REGISTER_CUBE = 9,
-    PPIR_FRAGMENT_COORD = 11, /* with w, and not its reciprocal */
-    PPIR_POINT_COORD = 12,
+    PPIR_FRAGMENT_COORD = 11, /* y counts from the last row; w is not its reciprocal */
+    PPIR_POINT_COORD = 12,    /* t falls as the row grows */
     PPIR_FRONT_FACING = 13,
 };
 

@@ -87,7 +87,7 @@ static void print_access(struct util_text *text, const struct ppir_access *acces
 static void print_alu(struct util_text *text, const struct ppir_alu *alu, enum ppir_slot slot)
 {
     static const char units[PPIR_ALUS][5] = {"vmul", "fmul", "vadd", "fadd", "comb"};
-    static const char modifiers[][7] = {"", ".sat", ".pos", ".round"};
+    static const char modifiers[][7] = {"", ".sat", ".pos", ".trunc"};
     const char *unit = units[slot - PPIR_SLOT_VECTOR_MULTIPLY];
     bool vector = ppir_slot_is_vector(slot);
     util_text_printf(text, "%s%s.%s", ppir_opcodes[alu->opcode].text, modifiers[alu->modifier],

@@ -58,7 +58,7 @@ struct drm_lima_m450_pp_frame {
     uint32_t frame[LIMA_PP_FRAME_REG_NUM];
     uint32_t num_pp;
     uint32_t wb[3 * LIMA_PP_WB_REG_NUM];
-    uint32_t use_dlbu, pad;
+    uint32_t use_dlbu, _pad;
     union {
         uint32_t plbu_array_address[8];
         uint32_t dlbu_regs[4];
@@ -86,11 +86,11 @@ struct drm_lima_gem_wait {
 };
 
 struct drm_lima_ctx_create {
-    uint32_t id, pad;
+    uint32_t id, _pad;
 };
 
 struct drm_lima_ctx_free {
-    uint32_t id, pad;
+    uint32_t id, _pad;
 };
 
 #define DRM_IOCTL_LIMA_GET_PARAM DRM_IOWR(DRM_COMMAND_BASE + 0, struct drm_lima_get_param)

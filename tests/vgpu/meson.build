@@ -30,3 +30,13 @@ if 'adreno' in vgpu_families
          env: {'PYTHONPATH': meson.project_source_root()},
          depends: [vgpu_program, vgpu_preload], suite: 'vgpu', timeout: 900)
 endif
+
+if 'mali' in vgpu_families
+    foreach name : ['mali_isa', 'mali_rules']
+        test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [vgpu, cmocka]),
+             suite: 'vgpu', timeout: 300)
+    endforeach
+    test('mesa_on_mali', python, args: [files('test_mali_mesa.py'), command],
+         env: {'PYTHONPATH': meson.project_source_root()},
+         depends: [vgpu_program, vgpu_preload], suite: 'vgpu', timeout: 900)
+endif

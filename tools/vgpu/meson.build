@@ -27,6 +27,9 @@ vgpu_families = []
 if not get_option('msm').disabled()
     subdir('adreno')
 endif
+if not get_option('lima').disabled()
+    subdir('mali')
+endif
 
 vgpu_family_list = ''
 foreach family : vgpu_families
