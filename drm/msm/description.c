@@ -3,7 +3,6 @@
 #include "util/format/format.h"
 
 #include <assert.h>
-#include <math.h>
 #include <string.h>
 
 /* clang-format off */
@@ -29,7 +28,7 @@ const struct msm_register_layout msm_registers[MSM_REGISTER_COUNT][MSM_GENERATIO
 #include "drm/msm/expand.def"
 };
 
-const struct msm_field_layout msm_fields[MSM_FIELD_COUNT][MSM_GENERATIONS] = {
+const struct util_field msm_fields[MSM_FIELD_COUNT][MSM_GENERATIONS] = {
 #define FIELD(owner, name, layout) {layout, layout},
 #define FIELDS(owner, name, a3xx, a4xx) {a3xx, a4xx},
 #include "drm/msm/expand.def"
@@ -49,28 +48,26 @@ const uint8_t msm_formats[MSM_FORMAT_COUNT][MSM_FORMAT_USES][MSM_GENERATIONS] = 
 #include "drm/msm/formats.def"
 };
 
-static uint32_t place(struct msm_field_layout layout, uint32_t bits)
+static uint32_t place(struct util_field layout, uint32_t bits)
 {
-    return (bits & (uint32_t)((UINT64_C(1) << layout.width) - 1)) << layout.low;
+    return (bits & util_field_mask(layout)) << layout.low;
 }
 
 bool msm_fits(enum msm_generation generation, enum msm_field field, uint32_t value)
 {
-    struct msm_field_layout layout = msm_fields[field][generation];
-    return !layout.width ||
-           msm_unpack(generation, field, place(layout, value >> layout.shift)) == value;
+    return util_field_fits(msm_fields[field][generation], value);
 }
 
 uint32_t msm_pack(enum msm_generation generation, enum msm_field field, uint32_t value)
 {
-    struct msm_field_layout layout = msm_fields[field][generation];
+    struct util_field layout = msm_fields[field][generation];
     assert(layout.type < MSM_IS_FIXED && msm_fits(generation, field, value));
     return place(layout, value >> layout.shift);
 }
 
 uint32_t msm_pack_float(enum msm_generation generation, enum msm_field field, float value)
 {
-    struct msm_field_layout layout = msm_fields[field][generation];
+    struct util_field layout = msm_fields[field][generation];
     uint32_t bits;
     assert(layout.type >= MSM_IS_FIXED || !layout.width);
     if (layout.type == MSM_IS_FLOAT) {
@@ -78,17 +75,14 @@ uint32_t msm_pack_float(enum msm_generation generation, enum msm_field field, fl
     } else if (layout.type == MSM_IS_HALF) {
         bits = util_float_to_half(value);
     } else {
-        double range = ldexp(1, layout.width),
-               lowest = layout.type == MSM_IS_FIXED ? -range / 2 : 0;
-        double scaled = isnan(value) ? 0 : ldexp(value, layout.detail);
-        bits = (uint32_t)llround(UTIL_CLAMP(scaled, lowest, lowest + range - 1));
+        bits = util_field_to_fixed(layout, layout.detail, layout.type == MSM_IS_FIXED, value);
     }
     return place(layout, bits);
 }
 
 float msm_unpack_float(enum msm_generation generation, enum msm_field field, uint32_t word)
 {
-    struct msm_field_layout layout = msm_fields[field][generation];
+    struct util_field layout = msm_fields[field][generation];
     uint32_t bits = msm_unpack(generation, field, word);
     float value;
     if (layout.type == MSM_IS_FLOAT) {
@@ -97,6 +91,5 @@ float msm_unpack_float(enum msm_generation generation, enum msm_field field, uin
     }
     if (layout.type == MSM_IS_HALF)
         return util_half_to_float((uint16_t)bits);
-    int64_t sign = layout.type == MSM_IS_FIXED ? INT64_C(1) << (layout.width - 1) : 0;
-    return (float)((bits ^ sign) - sign) / (float)(1 << layout.detail);
+    return util_field_from_fixed(layout, layout.detail, layout.type == MSM_IS_FIXED, bits);
 }

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "util/macros.h"
+#include "util/field.h"
 
 enum msm_generation { MSM_A3XX, MSM_A4XX, MSM_GENERATIONS };
 
@@ -68,14 +68,8 @@ enum msm_field_type {
     MSM_IS_FLOAT,
 };
 
-struct msm_field_layout {
-    uint8_t low, width; /* a width of 0: the generation lacks it */
-    uint8_t shift;      /* the value loses this many low bits, which must be 0 */
-    uint8_t type, detail;
-};
-
 extern const struct msm_register_layout msm_registers[MSM_REGISTER_COUNT][MSM_GENERATIONS];
-extern const struct msm_field_layout msm_fields[MSM_FIELD_COUNT][MSM_GENERATIONS];
+extern const struct util_field msm_fields[MSM_FIELD_COUNT][MSM_GENERATIONS];
 extern const uint8_t msm_field_owners[MSM_FIELD_COUNT]; /* enum msm_register */
 
 /* 0 if the generation has no such register, or no such element of it. */
@@ -97,8 +91,8 @@ uint32_t msm_pack_float(enum msm_generation generation, enum msm_field field, fl
 static inline uint32_t msm_unpack(enum msm_generation generation, enum msm_field field,
                                   uint32_t word)
 {
-    struct msm_field_layout layout = msm_fields[field][generation];
-    return (word >> layout.low & (uint32_t)((UINT64_C(1) << layout.width) - 1)) << layout.shift;
+    struct util_field layout = msm_fields[field][generation];
+    return (word >> layout.low & util_field_mask(layout)) << layout.shift;
 }
 
 float msm_unpack_float(enum msm_generation generation, enum msm_field field, uint32_t word);

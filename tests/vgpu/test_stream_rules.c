@@ -287,7 +287,7 @@ static void fields_pack(void **state UTIL_UNUSED)
     for (enum msm_generation generation = 0; generation < MSM_GENERATIONS; generation++) {
         uint64_t taken[MSM_REGISTER_COUNT] = {0};
         for (unsigned field = 0; field < MSM_FIELD_COUNT; field++) {
-            struct msm_field_layout layout = msm_fields[field][generation];
+            struct util_field layout = msm_fields[field][generation];
             uint64_t mask = ((UINT64_C(1) << layout.width) - 1) << layout.low;
             assert_true(mask <= UINT32_MAX);
             if (msm_field_owners[field] != MSM_PACKET)

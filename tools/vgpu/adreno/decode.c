@@ -6,7 +6,7 @@
 
 static void print_field(const struct adreno *gpu, FILE *output, enum msm_field field, uint32_t word)
 {
-    struct msm_field_layout layout = msm_fields[field][gpu->generation];
+    struct util_field layout = msm_fields[field][gpu->generation];
     uint32_t value = msm_unpack(gpu->generation, field, word);
     const char *text = adreno_value_text(gpu->generation, field, value);
     if (!layout.width || (layout.type == MSM_IS_NUMBER && !value) ||

@@ -61,7 +61,7 @@ void adreno_fields_of(enum msm_register name, enum msm_field *first, enum msm_fi
 
 const char *adreno_value_text(enum msm_generation generation, enum msm_field field, uint32_t value)
 {
-    struct msm_field_layout layout = msm_fields[field][generation];
+    struct util_field layout = msm_fields[field][generation];
     if (layout.type == MSM_IS_ENUM && value < UTIL_COUNT(value_names[0]))
         return value_names[layout.detail][value];
     for (unsigned i = 0; layout.type == MSM_IS_FORMAT && i < MSM_FORMAT_COUNT; i++)

@@ -13,7 +13,7 @@ struct adreno *adreno_begin(struct vgpu_job *job)
     return gpu;
 }
 
-static bool has_named_values(struct msm_field_layout layout)
+static bool has_named_values(struct util_field layout)
 {
     return layout.type == MSM_IS_ENUM || layout.type == MSM_IS_FORMAT;
 }
@@ -25,7 +25,7 @@ void adreno_inspect(struct adreno *gpu, enum msm_register name, uint32_t word)
     uint32_t unknown = first == end ? 0 : word;
     gpu->used_registers[name] = true;
     for (enum msm_field field = first; field < end; field++) {
-        struct msm_field_layout layout = msm_fields[field][gpu->generation];
+        struct util_field layout = msm_fields[field][gpu->generation];
         uint32_t value = msm_unpack(gpu->generation, field, word);
         unknown &= ~(value >> layout.shift << layout.low);
         if (layout.type == MSM_IS_ENUM && !adreno_value_text(gpu->generation, field, value))
