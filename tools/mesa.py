@@ -28,6 +28,8 @@ PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 SUITES = ("shaders", "glmark2", "piglit", "programs")
 BATCH = 60
 SECONDS_FOR_A_TEST = 30
+PASSTHROUGH = ("[vertex shader passthrough]", "[vertex shader]\nattribute vec4 piglit_vertex;\n"
+               "void main() { gl_Position = piglit_vertex; }")
 
 
 @dataclass
@@ -82,9 +84,13 @@ def result_of(output: str) -> Result:
 def run_batch(target: Target, runner: str, tests: list[tuple[str, Path]]) -> dict[str, Result]:
     """Runs the tests in one process, and starts another after a test that ended it."""
     results: dict[str, Result] = {}
+    environment = piglit_environment()
+    if not target.has_gl3():
+        # Between tests the runner binds a framebuffer, by the name that this extension gives.
+        environment["MESA_EXTENSION_OVERRIDE"] = "+GL_ARB_framebuffer_object"
     while left := tests[len(results):]:
         words = [runner, *[str(path) for _, path in left], "-auto", "-fbo", "-report-subtests"]
-        output = target.run(words, 60 + SECONDS_FOR_A_TEST * len(left), piglit_environment())
+        output = target.run(words, 60 + SECONDS_FOR_A_TEST * len(left), environment)
         parts = re.split(r'^PIGLIT: (\{"subtest".*\})$', output, flags=re.M)
         for (name, _), log, verdict in zip(left, parts[0::2], parts[1::2]):
             status, = json.loads(verdict)["subtest"].values()
@@ -105,12 +111,8 @@ def run_tests(target: Target, tests: dict[str, Path], jobs: int) -> dict[str, Re
     for name, path in tests.items():
         groups.setdefault(runner_for(path.read_text(errors="replace")), []).append((name, path))
     with ThreadPoolExecutor(jobs) as pool:
-        batches = []
-        for runner, group in groups.items():
-            # Between tests, the runner for ES calls functions of ES 3.
-            size = BATCH if target.has_gl3() or runner == "shader_runner" else 1
-            batches += [pool.submit(run_batch, target, runner, group[start:start + size])
-                        for start in range(0, len(group), size)]
+        batches = [pool.submit(run_batch, target, runner, group[start:start + BATCH])
+                   for runner, group in groups.items() for start in range(0, len(group), BATCH)]
     return {name: result for batch in batches for name, result in batch.result().items()}
 
 
@@ -154,6 +156,18 @@ def compare_in_shader(text: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def for_gl2(text: str) -> str:
+    """The desktop runner has more commands. GLSL 1.20 stands in where ES needs an extension."""
+    header = "#version 100"
+    if "#extension" in text:
+        header = "#version 120\n#extension GL_ARB_shader_texture_lod : enable"
+        text = re.sub(r"^(#extension |GL_OES_|GL_EXT_|precision ).*\n", "", text, flags=re.M)
+        text = re.sub(r"(texture2D\w*Lod)EXT", r"\1", text).replace("GradEXT", "GradARB")
+    text = re.sub(r"GL ES >= .*\nGLSL ES >= .*", "GL >= 2.1\nGLSL >= 1.20", text)
+    text = re.sub(r"^#version .*\n", "", text, flags=re.M).replace(*PASSTHROUGH)
+    return re.sub(r"^(\[\w+ shader\])$", rf"\1\n{header}", text, flags=re.M)
+
+
 def for_piglit(text: str, has_gl3: bool) -> str:
     """Says in piglit's words what our runner understands more briefly."""
     if "piglit_texcoord" in text:
@@ -164,7 +178,7 @@ def for_piglit(text: str, has_gl3: bool) -> str:
         return text
     floats = "FORMAT R32G32B32A32_FLOAT\n"
     if not has_gl3:
-        return compare_in_shader(text.replace(floats, "")) if floats in text else text
+        return for_gl2(compare_in_shader(text.replace(floats, "")) if floats in text else text)
     if floats in text:
         size = re.findall(r"^SIZE (\d+ \d+)", text, re.M)[0]
         text = text.replace(floats, "").replace(
@@ -173,8 +187,7 @@ def for_piglit(text: str, has_gl3: bool) -> str:
     text = re.sub(r"GL ES >= .*\nGLSL ES >= .*", "GL >= 3.0\nGLSL >= 1.30", text)
     version = 130 if "#extension" in text else 100
     text = re.sub(r"^(#extension |#version |GL_OES_|GL_EXT_).*\n", "", text, flags=re.M)
-    text = text.replace("[vertex shader passthrough]", "[vertex shader]\nattribute vec4 "
-                        "piglit_vertex;\nvoid main() { gl_Position = piglit_vertex; }")
+    text = text.replace(*PASSTHROUGH)
     text = re.sub(r"^(\[\w+ shader\])$", rf"\1\n#version {version}", text, flags=re.M)
     return re.sub(r"texture2D(\w+)EXT", r"texture\1", text)
 

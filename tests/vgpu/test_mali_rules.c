@@ -258,7 +258,7 @@ static void draws_a_triangle(void **state UTIL_UNUSED)
 static void fragments_are_fp16(void **state UTIL_UNUSED)
 {
     static const float values[][2] = {
-        {2049, 2048}, {2051, 2052}, {-2049.5f, -2050}, {0x1.8p-24f, 0x1p-23f}, {65519, 65504}};
+        {2049, 2048}, {2051, 2052}, {-2049.5f, -2050}, {0x1p-15f, 0}, {65519, 65504}};
     for (size_t i = 0; i < UTIL_COUNT(values); i++) {
         begin_without(LIMA_RECORD_COUNT);
         memory.color[0] = values[i][0];

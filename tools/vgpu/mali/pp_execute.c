@@ -44,13 +44,16 @@ static mali_lanes magnitude(mali_lanes value)
     return (mali_lanes)((lane_mask)value & INT32_MAX);
 }
 
-/* Adding a number 2^13 times as large pushes out the bits that fp16 cannot keep. */
+/*
+ * Adding a number 2^13 times as large pushes out the bits that fp16 cannot keep. Denormals become
+ * 0: piglit's matrix tests pass on silicon only because the squares of their errors do.
+ */
 static mali_lanes round_to_half(mali_lanes value)
 {
     mali_lanes size = magnitude(value);
     mali_lanes scale = (mali_lanes)((lane_mask)size & (lane_mask)splat(INFINITY)) * 0x1p13f;
-    scale = choose(scale > 0.5f, scale, splat(0.5f));
     mali_lanes rounded = choose(size >= 65520.0f, splat(INFINITY), size + scale - scale);
+    rounded = choose(rounded < 0x1p-14f, splat(0), rounded);
     return (mali_lanes)((lane_mask)rounded | ((lane_mask)value & INT32_MIN));
 }
 
@@ -323,7 +326,7 @@ static mali_lanes operate(const struct thread *thread, enum ppir_opcode opcode, 
     case PPIR_DDX:
         return (mali_lanes){a[1], a[1], a[3], a[3]} + (mali_lanes){b[0], b[0], b[2], b[2]};
     case PPIR_DDY:
-        return (mali_lanes){a[2], a[3], a[2], a[3]} + (mali_lanes){b[0], b[1], b[0], b[1]};
+        return (mali_lanes){a[0], a[1], a[0], a[1]} + (mali_lanes){b[2], b[3], b[2], b[3]};
     default:
         for (unsigned lane = 0; lane < 4; lane++)
             a[lane] = apply_function(opcode, a[lane]);
