@@ -12,7 +12,7 @@ foreach name, arguments : {
          suite: 'unit', timeout: 300)
 endforeach
 
-foreach name : ['code', 'limits', 'variants']
+foreach name : ['code', 'limits', 'textures', 'variants']
     test('ir3_' + name,
          executable('test_ir3_' + name, 'test_@0@.c'.format(name), 'fixture.c', 'harness.c',
                     dependencies: [adreno_core, cmocka]),

@@ -1,8 +1,6 @@
 /* What the code looks like, and what random programs do not reach. */
 #include "tests/ir3/fixture.h"
 
-#include <stdio.h>
-
 static void set_floats(union ir_scalar *to, unsigned count, const float *values)
 {
     for (unsigned i = 0; i < count; i++)
@@ -188,42 +186,6 @@ static void narrow_factors_need_fewer_products(void **state UTIL_UNUSED)
     assert_result(0, -1e8f, -1e8f, -1e8f, -1e8f);
 }
 
-/* The shader tests check the texels, on the whole virtual GPU. */
-static void textures_use_each_generations_forms(void **state UTIL_UNUSED)
-{
-    static const struct {
-        const char *instruction, *a3xx, *a4xx;
-    } cases[] = {
-        {"TEX OUT[0], IN[0], SAMP[3], 1D", "0x3f000000", "0x3f000000"},
-        {"TEX OUT[0].y, IN[0], SAMP[3], CUBE", "sam.3d (f32)(y)", "sam.3d (f32)(y)"},
-        {"TXP OUT[0], IN[0], SAMP[3], 2D", "sam.p ", "rcp"},
-        {"TXP OUT[0], IN[0], SAMP[3], 3D", "rcp", "rcp"},
-        {"TXB OUT[0], IN[0], SAMP[3], 2D", "samb ", "samb "},
-        {"TXL OUT[0], IN[0], SAMP[3], 2D", "saml ", "saml "},
-        {"TXD OUT[0], IN[0], IN[1], IN[1].zwzw, SAMP[3], 2D", "samgq ", "samgq "},
-        {"TEX OUT[0].x, IN[0], SAMP[3], SHADOW2D", "sam.s (f32)(x)", "sam.s (f32)(x)"},
-        {"TEX OUT[0], IN[0], SAMP[3], 2D_ARRAY", "sam.a ", "(0.5)"},
-        {"TXF OUT[0], IN[0], SAMP[3], 2D", "shl.b", "isaml "},
-        {"TXQ OUT[0].xy, IN[0], SAMP[3], 2D", "getsize (u32)(xy)", "getsize (u32)(xy)"},
-        {"TXQ OUT[0].w, IN[0], SAMP[3], 2D", "add.u", "getinfo (u32)(z)"},
-    };
-    for (size_t i = 0; i < UTIL_COUNT(cases); i++) {
-        char text[256];
-        snprintf(text, sizeof(text),
-                 "FRAG\nDCL IN[0], GENERIC[0], PERSPECTIVE\nDCL IN[1], GENERIC[1], PERSPECTIVE\n"
-                 "DCL OUT[0], COLOR\nDCL SAMP[3]\n%s\nEND\n",
-                 cases[i].instruction);
-        fixture_tgsi(text, NULL);
-        for (unsigned k = 0; k < 2; k++) {
-            fixture_compile(k ? "a420" : "a320", COMPILER_FRAGMENT);
-            if (!fixture_count(k ? cases[i].a4xx : cases[i].a3xx) || !fixture_count("t#0"))
-                fail_msg("%s gave\n%s", cases[i].instruction, util_text_string(&fixture.listing));
-            assert_int_equal(fixture.code->sampler_count, 1);
-            assert_int_equal(fixture.code->samplers[0].view, 3);
-        }
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,7 +201,6 @@ int main(void)
         cmocka_unit_test(the_window_may_be_upside_down),
         cmocka_unit_test(a_killed_fragment_leaves_its_loop),
         cmocka_unit_test(narrow_factors_need_fewer_products),
-        cmocka_unit_test(textures_use_each_generations_forms),
     };
     return cmocka_run_group_tests(tests, NULL, fixture_finish);
 }

@@ -101,6 +101,20 @@ class Commands(unittest.TestCase):
         self.assertIn("No such file", lines[3]["error"])
         self.assertTrue(result.stderr.endswith("1 compiled, 2 failed\n"))
 
+    def test_a_gpu_gives_its_listing_size_and_bare_code(self) -> None:
+        if "a420" not in self.call(2, "compile", "--target", "none", "a.frag").stderr:
+            self.skipTest("this build has no Adreno back end")
+        shader = self.write("m.vert", "attribute vec4 p; void main() { gl_Position = p * 2.0; }")
+        for model, size in [("a307", 32), ("a420", 128)]:
+            line = json.loads(self.call(0, "compile", "--target", model, "--json", shader).stdout)
+            self.assertEqual([line[name] for name in ("instructions", "registers", "bytes")],
+                             [5, 1, size])
+        listing = self.call(0, "compile", "--target", "a320", "--dump", "asm", "-o", "m.bin",
+                            shader).stdout.splitlines()
+        self.assertIn("(rpt3)mul.f r0.x, (r)r0.x, (2.0)", listing[1])
+        self.assertEqual((self.folder / "m.bin").read_bytes()[:8][::-1].hex(),
+                         listing[1].split()[1])
+
     def test_a_caret_points_into_the_file(self) -> None:
         self.write("b.shader_test", "# one\n[fragment shader]\n\t/* \u00e9 */ int x = y;\n")
         self.assertEqual(self.call(1, "compile", "--target", "soa", "b.shader_test").stderr,
