@@ -5,6 +5,8 @@ endif
 test('vgpu_units', executable('test_units', 'test_units.c', dependencies: [vgpu, cmocka]),
      suite: 'vgpu')
 
+test('ioctl_layouts', python, args: files('test_ioctl_layouts.py'), suite: 'vgpu')
+
 if 'adreno' in vgpu_families
     adreno_core = declare_dependency(sources: 'core.c', dependencies: vgpu)
     # Instructions are written with their first members by position, as in assembly.
