@@ -188,6 +188,12 @@ static enum device_result map_image(struct drm_queue *queue, struct device_image
         return DEVICE_OUT_OF_MEMORY;
     if (!write && drm_queue_is_lost(queue))
         return DEVICE_LOST;
+    /* What is written to an attachment must be loaded, even if the pass began without it. */
+    for (unsigned i = 0; write && i < COMPILER_MAX_TARGETS; i++)
+        if (queue->pass.colors[i].resource == image.resource)
+            queue->pass.undefined &= ~(uint32_t)(DEVICE_COLOR << i);
+    if (write && queue->pass.depth_stencil.resource == image.resource)
+        queue->pass.undefined &= ~(uint32_t)(DEVICE_DEPTH | DEVICE_STENCIL);
 
     ptrdiff_t bytes = util_format_info(layout->format)->bytes;
     char *start = (*memory)->bytes + resource->offset + drm_image_offset(image);

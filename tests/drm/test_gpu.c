@@ -170,6 +170,24 @@ TEST(a_pass_loads_and_stores_only_what_it_must)
     assert_int_equal(read_pixel(66, 66), GREEN);
 }
 
+TEST(an_upload_into_a_discarded_target_is_kept)
+{
+    use_surface(8, 8);
+    GLuint framebuffer, texture;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 8, 8, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    glGenFramebuffers(1, &framebuffer);
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    FUNCTION(PFNGLDISCARDFRAMEBUFFEREXTPROC, "glDiscardFramebufferEXT")
+    (GL_FRAMEBUFFER, 1, (GLenum[]){GL_COLOR_ATTACHMENT0});
+    draw_triangle(RED, 0);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 7, 7, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, "\0\0\377\377");
+    draw_triangle(GREEN, 0);
+    assert_int_equal(read_pixel(7, 7), BLUE);
+}
+
 TEST(binning_keeps_triangles_from_the_bins_that_they_miss)
 {
     static struct {
@@ -254,6 +272,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_update_of_what_is_in_use_neither_waits_nor_splits_the_pass),
         cmocka_unit_test(a_warm_frame_makes_no_buffer),
         cmocka_unit_test(a_pass_loads_and_stores_only_what_it_must),
+        cmocka_unit_test(an_upload_into_a_discarded_target_is_kept),
         cmocka_unit_test(binning_keeps_triangles_from_the_bins_that_they_miss),
         cmocka_unit_test(vertices_are_fetched_whatever_their_layout_or_indices),
         cmocka_unit_test(a_program_that_cannot_fit_fails_to_link_and_says_why),
