@@ -15,6 +15,9 @@ endif
 if not get_option('lima').disabled()
     subdir('lima')
 endif
+if not get_option('nouveau').disabled()
+    subdir('nouveau')
+endif
 
 drm_family_list = ''
 foreach family : drm_families

@@ -3,7 +3,7 @@
 unit_tests = {}
 
 foreach folder : ['util', 'vgpu', 'ir', 'passes', 'ir3', 'glsl', 'shaders', 'tgsi', 'sampler', 'llvm', 'soft',
-                  'gles', 'egl', 'tools', 'drm']
+                  'gles', 'egl', 'tools', 'drm', 'nv50']
     subdir(folder)
 endforeach
 
