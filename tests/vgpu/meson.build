@@ -42,3 +42,11 @@ if 'mali' in vgpu_families
          env: {'PYTHONPATH': meson.project_source_root()},
          depends: [vgpu_program, vgpu_preload], suite: 'vgpu', timeout: 900)
 endif
+
+if 'tesla' in vgpu_families
+    test('mesa_on_tesla', python,
+         args: [meson.project_source_root() / 'tools/mesa.py', '--command', command,
+                '--suite', 'shaders', 'nv50', 'nva5'],
+         env: {'PYTHONPATH': meson.project_source_root()},
+         depends: [vgpu_program, vgpu_preload], suite: 'vgpu', timeout: 300)
+endif

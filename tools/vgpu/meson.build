@@ -30,6 +30,9 @@ endif
 if not get_option('lima').disabled()
     subdir('mali')
 endif
+if not get_option('nouveau').disabled()
+    subdir('tesla')
+endif
 
 vgpu_family_list = ''
 foreach family : vgpu_families

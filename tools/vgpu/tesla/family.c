@@ -1,0 +1,75 @@
+#include "tools/vgpu/tesla/shader.h"
+
+#include <stdlib.h>
+
+extern const struct vgpu_family vgpu_tesla_family;
+
+/* A GeForce 8800 GTX, a GTX 280 and a GT 220. */
+static const struct vgpu_model models[] = {
+    {"nv50", &vgpu_tesla_family,
+     &(struct tesla_model){0x50, 0x0191, 0x030000ff, 768, NOUVEAU_CLASS_3D_NV50,
+                           NOUVEAU_CLASS_COMPUTE_NV50}},
+    {"nva0", &vgpu_tesla_family,
+     &(struct tesla_model){0xa0, 0x05e1, 0x070003ff, 1024, NOUVEAU_CLASS_3D_NVA0,
+                           NOUVEAU_CLASS_COMPUTE_NV50}},
+    {"nva5", &vgpu_tesla_family,
+     &(struct tesla_model){0xa5, 0x0a20, 0x07000003, 512, NOUVEAU_CLASS_3D_NVA3,
+                           NOUVEAU_CLASS_COMPUTE_NVA3}},
+};
+
+static void run(struct vgpu_job *job)
+{
+    tesla_run(job, NULL);
+}
+
+static void locate(const struct vgpu_job *job, char *text, size_t size)
+{
+    const struct tesla *gpu = job->gpu;
+    struct util_text place = {0};
+    if (gpu->operation) {
+        util_text_printf(&place, "%s instruction 0x%x `",
+                         gpu->operation->stage == TESLA_VERTEX ? "vertex" : "fragment",
+                         gpu->operation->position);
+        nv50_print(&place, &gpu->operation->instruction);
+        util_text_printf(&place, "` of ");
+    }
+    snprintf(text, size, "%s%s 0x%08x", util_text_string(&place),
+             gpu->slot ? tesla_method_names[gpu->slot->method] : "word", gpu->address);
+    util_text_finish(&place);
+}
+
+static void finish(const struct vgpu_model *model UTIL_UNUSED, void *state)
+{
+    struct tesla *gpu = state;
+    for (unsigned method = 0; method < NOUVEAU_METHOD_COUNT; method++)
+        if (gpu->methods_used[method])
+            vgpu_cover("method %s", tesla_method_names[method]);
+    for (unsigned opcode = 0; opcode < NV50_OPCODE_COUNT; opcode++)
+        if (gpu->opcodes_used[opcode])
+            vgpu_cover("opcode %s", nv50_opcodes[opcode].text);
+    while (gpu->channels) {
+        struct tesla_channel *channel = gpu->channels;
+        gpu->channels = channel->next;
+        free(channel->elements.data);
+        free(channel->words.data);
+        free(channel);
+    }
+    free(gpu->vertices.data);
+    free(gpu->draw);
+}
+
+const struct vgpu_family vgpu_tesla_family = {
+    .models = models,
+    .model_count = UTIL_COUNT(models),
+    .driver = "nouveau",
+    .version = {1, 3, 0}, /* from 1.3.1 on, libdrm makes objects through NVIF */
+    .ioctls = tesla_ioctls,
+    .ioctl_count = TESLA_IOCTLS,
+    .file_state_size = sizeof(struct tesla_file),
+    .delay_ms = 1, /* Mesa spins on its fence until the job has run */
+    .gpu_size = sizeof(struct tesla),
+    .run = run,
+    .decode = tesla_run,
+    .locate = locate,
+    .finish = finish,
+};
