@@ -71,9 +71,12 @@ def runner_for(text: str) -> str:
     return "shader_runner_gles3" if re.search(r"^\s*GL(SL)? ES", text, re.M) else "shader_runner"
 
 
-def piglit_environment() -> dict[str, str]:
-    return clean_environment() | {"PIGLIT_PLATFORM": "surfaceless_egl",
-                                  "PIGLIT_SOURCE_DIR": str(PIGLIT)}
+def piglit_environment(target: Target) -> dict[str, str]:
+    settings = {"PIGLIT_PLATFORM": "surfaceless_egl", "PIGLIT_SOURCE_DIR": str(PIGLIT)}
+    if not target.has_gl3():
+        # Piglit binds its framebuffer by the names that this extension gives.
+        settings["MESA_EXTENSION_OVERRIDE"] = "+GL_ARB_framebuffer_object"
+    return clean_environment() | settings
 
 
 def result_of(output: str) -> Result:
@@ -84,13 +87,9 @@ def result_of(output: str) -> Result:
 def run_batch(target: Target, runner: str, tests: list[tuple[str, Path]]) -> dict[str, Result]:
     """Runs the tests in one process, and starts another after a test that ended it."""
     results: dict[str, Result] = {}
-    environment = piglit_environment()
-    if not target.has_gl3():
-        # Between tests the runner binds a framebuffer, by the name that this extension gives.
-        environment["MESA_EXTENSION_OVERRIDE"] = "+GL_ARB_framebuffer_object"
     while left := tests[len(results):]:
         words = [runner, *[str(path) for _, path in left], "-auto", "-fbo", "-report-subtests"]
-        output = target.run(words, 60 + SECONDS_FOR_A_TEST * len(left), environment)
+        output = target.run(words, 60 + SECONDS_FOR_A_TEST * len(left), piglit_environment(target))
         parts = re.split(r'^PIGLIT: (\{"subtest".*\})$', output, flags=re.M)
         for (name, _), log, verdict in zip(left, parts[0::2], parts[1::2]):
             status, = json.loads(verdict)["subtest"].values()
@@ -204,7 +203,7 @@ def own_tests(target: Target, folder: Path) -> dict[str, Path]:
 
 
 def run_program(target: Target, words: list[str]) -> Result:
-    return result_of(target.run([*words, "-auto", "-fbo"], 900, piglit_environment()))
+    return result_of(target.run([*words, "-auto", "-fbo"], 900, piglit_environment(target)))
 
 
 def run_suite(target: Target, suite: str, only: str, jobs: int) -> dict[str, Result]:

@@ -22,7 +22,8 @@ class Layouts(unittest.TestCase):
         source = f"const unsigned long facts[] = {{{', '.join(facts)}}};"
         listings = [subprocess.check_output(
             ["aarch64-linux-gnu-gcc", "-S", "-o-", "-xc", "-I", KERNEL_HEADERS, "-include", header,
-             "-"], input=source, text=True) for header in (ours, KERNEL_HEADERS / f"{driver}_drm.h")]
+             "-"], input=source, text=True)
+            for header in (ours, KERNEL_HEADERS / f"{driver}_drm.h")]
         self.assertEqual(*listings)
 
     def test_msm(self) -> None:

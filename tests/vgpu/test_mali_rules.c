@@ -324,7 +324,9 @@ static void fragment_programs_agree_with_their_state(void **state UTIL_UNUSED)
     SPOIL(scene.fragment[1].alus[0].destination = PPIR_REGISTERS, "$6 is past the 6 registers");
     SPOIL(scene.fragment[0].next_length = 4, "the length of the next instruction");
     SPOIL(scene.fragment[0].slots |= 1 << PPIR_SLOT_SAMPLER, "the sync flag");
-    SPOIL(scene.fragment[0].varying.index = 1, "varying 1 is read, but the state has 1");
+    SPOIL((scene.fragment[1].slots |= 1 << PPIR_SLOT_LOAD, scene.fragment[1].load.size = 4,
+           scene.fragment[0].next_length = 4),
+          "outside the 0 vectors of uniforms");
     SPOIL(set(LIMA_STATE_FIRST_LENGTH, 2), "FIRST_LENGTH");
     SPOIL(set(LIMA_STATE_PRIMITIVE, LIMA_PRIMITIVE_LINES), "PRIMITIVE is not the kind");
     SPOIL((set(LIMA_STATE_EARLY_DEPTH, 3), set(LIMA_STATE_SHADER_DEPTH, 1)), "EARLY_DEPTH is set");

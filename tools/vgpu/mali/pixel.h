@@ -107,8 +107,8 @@ struct mali_texture *mali_find_texture(struct vgpu_job *job, struct mali_state *
 
 /* ---- fragment.c ---- */
 
-/* Draws a primitive of a list into the tile. `frame` is a struct mali_frame. */
-void mali_draw_primitive(void *frame, const struct mali_batch *batch, const uint32_t vertices[3]);
+/* Draws a primitive of a list into the tile. `context` is a struct mali_frame. */
+void mali_draw_primitive(void *context, const struct mali_batch *batch, const uint32_t vertices[3]);
 
 /* ---- pp_program.c and pp_execute.c ---- */
 

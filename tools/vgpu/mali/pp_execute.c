@@ -100,18 +100,16 @@ static mali_lanes interpolate(const struct thread *thread, uint32_t scalar)
     return values[0] + weights[0] * (values[1] - values[0]) + weights[1] * (values[2] - values[0]);
 }
 
-/* A value shorter than four components is repeated. An index that a program computes may stray. */
+/* A value shorter than four components is repeated. Mesa may read a varying that is absent. */
 static void load_varying(struct thread *thread, const struct ppir_varying *varying)
 {
     mali_lanes *result = thread->coordinate.components;
     uint32_t limit = thread->state->varying_count * 4, first = varying->index * varying->size;
     if (varying->source.number == PPIR_NOWHERE) {
-        if (first >= limit)
-            vgpu_violation(thread->frame->job, "varying %u is read, but the state has %u",
-                           first / 4, limit / 4);
-        for (unsigned i = 0; i < 4; i++)
-            result[i] =
-                i < varying->size ? interpolate(thread, first + i) : result[i - varying->size];
+        for (unsigned i = 0; i < varying->size; i++)
+            result[i] = first < limit ? interpolate(thread, first + i) : splat(POISON);
+        for (unsigned i = varying->size; i < 4; i++)
+            result[i] = result[i - varying->size];
         return;
     }
     for (unsigned lane = 0; lane < 4; lane++) {
@@ -296,7 +294,8 @@ static mali_lanes operate(const struct thread *thread, enum ppir_opcode opcode, 
     case PPIR_SUM4:
         return a;
     case PPIR_MUL:
-        return a * b;
+        /* Zero times infinity is zero, or piglit's fs-sign-times-abs would fail on silicon. */
+        return choose(b == 0, splat(0), a) * choose(a == 0, splat(0), b);
     case PPIR_ADD:
         return a + b;
     case PPIR_RCP:

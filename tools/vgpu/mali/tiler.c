@@ -23,6 +23,20 @@ struct tiler {
     struct vgpu_rectangle box; /* around the current primitive */
 };
 
+static const enum vgpu_topology topologies[] = {
+    [LIMA_MODE_POINTS] = VGPU_POINTS,
+    [LIMA_MODE_LINES] = VGPU_LINES,
+    [LIMA_MODE_LINE_LOOP] = VGPU_LINE_LOOP,
+    [LIMA_MODE_LINE_STRIP] = VGPU_LINE_STRIP,
+    [LIMA_MODE_TRIANGLES] = VGPU_TRIANGLES,
+    [LIMA_MODE_TRIANGLE_STRIP] = VGPU_TRIANGLE_STRIP,
+    [LIMA_MODE_TRIANGLE_FAN] = VGPU_TRIANGLE_FAN,
+    [LIMA_MODE_QUADS] = VGPU_TRIANGLE_FAN, /* one for each four vertices */
+    [LIMA_MODE_QUAD_STRIP] = VGPU_TRIANGLE_STRIP,
+    [LIMA_MODE_POLYGON] = VGPU_TRIANGLE_FAN,
+    [LIMA_MODE_RECTANGLES] = VGPU_TRIANGLES,
+};
+
 static uint32_t get(const struct tiler *tiler, enum lima_field field)
 {
     return mali_register(tiler->job, &tiler->registers, field);
@@ -157,9 +171,8 @@ static void draw_rectangles(struct tiler *tiler, struct mali_batch *batch, uint3
         add_to_lists(tiler, &(struct mali_primitive){address, {i, i + 1, i + 2}});
 }
 
-static void draw_primitives(struct tiler *tiler, const struct mali_batch *batch,
-                            enum vgpu_topology topology, uint32_t count, uint32_t indices,
-                            uint32_t vertex_limit)
+static void draw_primitives(struct tiler *tiler, const struct mali_batch *batch, uint32_t mode,
+                            uint32_t count, uint32_t indices, uint32_t vertex_limit)
 {
     struct vgpu_job *job = tiler->job;
     struct mali_primitive primitive = {
@@ -173,11 +186,14 @@ static void draw_primitives(struct tiler *tiler, const struct mali_batch *batch,
     raster.samples = LIMA_SAMPLES;
     raster.box = grow_box;
     raster.context = tiler;
-    for (uint32_t n = 0; n < vgpu_primitive_count(topology, count); n++) {
+    uint32_t run = mode == LIMA_MODE_QUADS ? 4 : count;
+    uint32_t in_run = vgpu_primitive_count(topologies[mode], run);
+    for (uint32_t n = 0; n < count / run * in_run; n++) {
         struct vgpu_vertex corners[3];
-        vgpu_primitive_vertices(topology, count, n, true, primitive.vertices);
+        vgpu_primitive_vertices(topologies[mode], run, n % in_run, true, primitive.vertices);
         for (unsigned i = 0; i < batch->corners; i++) {
             uint32_t *index = &primitive.vertices[i];
+            *index += n / in_run * run;
             if (indices)
                 *index =
                     mali_read_index(job, indices, batch->index_shift, *index) - batch->first_index;
@@ -196,15 +212,6 @@ static void draw_primitives(struct tiler *tiler, const struct mali_batch *batch,
 
 static void draw(struct tiler *tiler, const uint32_t words[2])
 {
-    static const enum vgpu_topology topologies[] = {[LIMA_MODE_POINTS] = VGPU_POINTS,
-                                                    [LIMA_MODE_LINES] = VGPU_LINES,
-                                                    [LIMA_MODE_LINE_LOOP] = VGPU_LINE_LOOP,
-                                                    [LIMA_MODE_LINE_STRIP] = VGPU_LINE_STRIP,
-                                                    [LIMA_MODE_TRIANGLES] = VGPU_TRIANGLES,
-                                                    [LIMA_MODE_TRIANGLE_STRIP] =
-                                                        VGPU_TRIANGLE_STRIP,
-                                                    [LIMA_MODE_TRIANGLE_FAN] = VGPU_TRIANGLE_FAN,
-                                                    [LIMA_MODE_RECTANGLES] = VGPU_TRIANGLES};
     uint32_t mode = lima_unpack(words, LIMA_PLBU_DRAW_MODE);
     uint32_t count = lima_unpack(words, LIMA_PLBU_DRAW_COUNT);
     bool indexed = lima_unpack(words, LIMA_PLBU_DRAW_INDEXED);
@@ -233,8 +240,7 @@ static void draw(struct tiler *tiler, const uint32_t words[2])
     batch.near = get_float(tiler, LIMA_PLBU_NEAR_VALUE);
     batch.far = get_float(tiler, LIMA_PLBU_FAR_VALUE);
     find_size(tiler, &batch, indexed, shaded);
-    draw_primitives(tiler, &batch, topology, count,
-                    indexed ? get(tiler, LIMA_PLBU_INDICES_ADDRESS) : 0,
+    draw_primitives(tiler, &batch, mode, count, indexed ? get(tiler, LIMA_PLBU_INDICES_ADDRESS) : 0,
                     shaded ? shaded->count : UINT32_MAX);
 }
 
