@@ -82,7 +82,7 @@ static int create_buffer(struct vgpu_call *call, void *argument)
     int error = vgpu_buffer_create(call, info->size, request->align, &info->handle);
     if (error)
         return error;
-    uint32_t *attributes = find_buffer(call, info->handle)->attributes;
+    uint32_t *attributes = vgpu_buffer_find(call, info->handle)->attributes;
     attributes[TESLA_DOMAIN] =
         info->domain & NOUVEAU_GEM_DOMAIN_VRAM ? NOUVEAU_GEM_DOMAIN_VRAM : NOUVEAU_GEM_DOMAIN_GART;
     attributes[TESLA_TILE_MODE] = info->tile_mode;
