@@ -195,7 +195,8 @@ def run(options: argparse.Namespace, cases: list[str]) -> dict[str, Result]:
 def report(options: argparse.Namespace, results: dict[str, Result], known: set[str]) -> bool:
     failing = [name for name, result in results.items() if result.status not in GOOD]
     unexpected = [name for name in failing if name not in known]
-    fixed = [name for name in results if name in known and results[name].status in GOOD]
+    fixed = [name for name in results
+             if name in known and results[name].status in GOOD - {"NotSupported"}]
     if options.failures:
         options.failures.write_text("".join(f"{name}\n" for name in failing))
     if options.results:
