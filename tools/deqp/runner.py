@@ -24,7 +24,7 @@ from typing import Iterator
 from tools.harness.weston import Weston, WestonError
 
 ROOT = Path(__file__).resolve().parents[2]
-GOOD = ("Pass", "NotSupported", "QualityWarning", "CompatibilityWarning", "Waiver")
+GOOD = {"Pass", "NotSupported", "QualityWarning", "CompatibilityWarning", "Waiver"}
 BAD = ("Fail", "ResourceError", "InternalError", "Crash", "Timeout", "DeviceLost")
 CASE_LINE = re.compile(r"Test case '(.*)'\.\.$")
 RESULT_LINE = re.compile(rf"  ({'|'.join(GOOD + BAD)}) \((.*?)\)?$")
