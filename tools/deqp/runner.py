@@ -24,7 +24,7 @@ from typing import Iterator
 from tools.harness.weston import Weston, WestonError
 
 ROOT = Path(__file__).resolve().parents[2]
-GOOD = {"Pass", "NotSupported", "QualityWarning", "CompatibilityWarning", "Waiver"}
+GOOD = ("Pass", "NotSupported", "QualityWarning", "CompatibilityWarning", "Waiver")
 BAD = ("Fail", "ResourceError", "InternalError", "Crash", "Timeout", "DeviceLost")
 CASE_LINE = re.compile(r"Test case '(.*)'\.\.$")
 RESULT_LINE = re.compile(rf"  ({'|'.join(GOOD + BAD)}) \((.*?)\)?$")
@@ -195,8 +195,8 @@ def run(options: argparse.Namespace, cases: list[str]) -> dict[str, Result]:
 def report(options: argparse.Namespace, results: dict[str, Result], known: set[str]) -> bool:
     failing = [name for name, result in results.items() if result.status not in GOOD]
     unexpected = [name for name in failing if name not in known]
-    fixed = [name for name in results
-             if name in known and results[name].status in GOOD - {"NotSupported"}]
+    fixed = [name for name, result in results.items()
+             if name in known and result.status in GOOD and result.status != "NotSupported"]
     if options.failures:
         options.failures.write_text("".join(f"{name}\n" for name in failing))
     if options.results:
