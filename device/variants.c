@@ -193,6 +193,11 @@ static struct device_pipeline *create_pipeline(struct device_program *program,
         variant->drawn = true;
         pipeline->variants[stage] = variant;
     }
+    /* A guess that proved wrong would hold up the next program's variants. */
+    for (struct device_variant *variant = program->variants; variant; variant = variant->next) {
+        if (!variant->drawn)
+            util_task_withdraw(&variant->task);
+    }
     add_to_bucket(program, pipeline);
     program->pipeline_count++;
     return pipeline;

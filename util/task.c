@@ -117,6 +117,13 @@ void util_task_start(struct util_task *task)
     pthread_mutex_unlock(&queue.lock);
 }
 
+void util_task_withdraw(struct util_task *task)
+{
+    pthread_mutex_lock(&queue.lock);
+    unlink_task(task);
+    pthread_mutex_unlock(&queue.lock);
+}
+
 void util_task_help(struct util_task *task)
 {
     if (task->state >= RUNNING)

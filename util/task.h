@@ -16,6 +16,9 @@ struct util_task {
 /* Offers it to the background thread, which lives only while it has work. */
 void util_task_start(struct util_task *task);
 
+/* Takes that offer back, if it has not begun. It still runs when it is needed. */
+void util_task_withdraw(struct util_task *task);
+
 /* Runs it here, unless it has already begun. */
 void util_task_help(struct util_task *task);
 

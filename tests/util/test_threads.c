@@ -90,6 +90,8 @@ static void a_task_runs_once_whoever_takes_it(void **state UTIL_UNUSED)
     for (unsigned i = ITEMS; i-- > 0;) {
         if (i % 5 == 0)
             util_task_cancel(&tasks[i].task);
+        if (i % 5 == 1)
+            util_task_withdraw(&tasks[i].task);
         util_task_wait(&tasks[i].task);
         util_task_wait(&tasks[i].task);
         assert_int_equal(tasks[i].runs, 1);
