@@ -132,6 +132,8 @@ struct device_pipeline_state {
     uint8_t samples;      /* 1 or 4 */
     uint8_t alpha_to_coverage;
     uint8_t flat, two_side;
+    /* Bit i clamps coordinate i before it is wrapped. With a border, that is desktop GL_CLAMP. */
+    uint8_t clamp[COMPILER_MAX_SAMPLERS];
 };
 
 /* On DEVICE_DOES_NOT_FIT, `log` says why. */

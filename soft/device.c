@@ -45,6 +45,7 @@ static void make_key(const struct device_program *program, enum compiler_stage s
      * work. Two vectors at once give it some. */
     if (stage == COMPILER_FRAGMENT && program->interface.fragment_loops)
         key->lanes = UTIL_MIN(2 * key->lanes, 16);
+    memcpy(key->variant.clamp, state->clamp, sizeof(state->clamp));
     memcpy(key->samplers, state->samplers, sizeof(key->samplers));
     memcpy(key->attributes, state->attributes, sizeof(key->attributes));
     memcpy(key->targets, state->targets, sizeof(key->targets));

@@ -27,6 +27,7 @@ static void make_key(const struct device_program *program, enum compiler_stage s
                     .flat = state->flat,
                     .two_side = state->two_side},
     };
+    memcpy(key->variant.clamp, state->clamp, sizeof(state->clamp));
     for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++)
         key->half_targets |= (uint8_t)(fits_halves(state->targets[i].format) << i);
     compiler_adreno_key_reduce(program->source, key);

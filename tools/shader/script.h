@@ -17,6 +17,7 @@ struct script_settings {
 struct script_texture {
     struct device_resource *resource;
     struct compiler_sampler sampler;
+    uint8_t clamp; /* as in device_pipeline_state */
 };
 
 /* Rows of 32-bit words. */

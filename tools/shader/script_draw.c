@@ -114,6 +114,7 @@ static bool bind_textures(struct script *script, struct device_bindings *binding
     for (unsigned slot = 0; slot < COMPILER_MAX_SAMPLERS; slot++) {
         const struct script_texture *texture = &script->textures[script->units[slot]];
         script->state.samplers[slot] = texture->sampler;
+        script->state.clamp[slot] = texture->clamp;
         bindings->textures[slot].resource = texture->resource;
         if (!texture->resource)
             script->state.samplers[slot].format = UTIL_FORMAT_NONE;

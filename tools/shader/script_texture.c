@@ -202,7 +202,11 @@ void script_texparameter(struct script *script)
     } else if (name == SEAMLESS) {
         sampler->seamless_cube = (uint8_t)words_choice(words, "false true");
     } else {
-        sampler->wrap[name - WRAP_S] =
-            (uint8_t)words_choice(words, "repeat clamp_to_edge mirrored_repeat clamp_to_border");
+        unsigned axis = name - WRAP_S;
+        unsigned wrap =
+            words_choice(words, "repeat clamp_to_edge mirrored_repeat clamp_to_border clamp");
+        bool clamps = wrap > COMPILER_WRAP_CLAMP_TO_BORDER;
+        sampler->wrap[axis] = (uint8_t)(clamps ? COMPILER_WRAP_CLAMP_TO_BORDER : wrap);
+        texture->clamp = (uint8_t)((texture->clamp & ~(1U << axis)) | (unsigned)clamps << axis);
     }
 }
