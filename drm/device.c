@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A kernel that keeps asking for another try is not waited for for ever. */
@@ -30,13 +29,6 @@ int drm_ioctl(int fd, unsigned long request, void *argument)
             return errno;
     }
     return 0;
-}
-
-int64_t drm_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 enum device_result drm_pipeline_prepare(struct drm_device *device, struct device_pipeline *pipeline)

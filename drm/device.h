@@ -49,9 +49,6 @@ bool drm_refuse(struct util_error *error, const char *format, ...) UTIL_PRINTF(2
 /* Repeats a call that was interrupted. Returns 0 or an errno. */
 int drm_ioctl(int fd, unsigned long request, void *argument);
 
-/* Nanoseconds on CLOCK_MONOTONIC. */
-int64_t drm_now(void);
-
 /* Returns false if the time ran out. A job that cannot be waited for loses every queue, and then
  * counts as finished. Job 0 is always finished. */
 bool drm_job_wait(struct drm_device *device, uint64_t job, uint64_t nanoseconds);

@@ -77,13 +77,3 @@ static inline struct compiler_attribute drm_fetched_format(const struct drm_fami
         return format;
     return (struct compiler_attribute){.rate = format.rate, .count = format.count};
 }
-
-static inline uint32_t drm_attribute_bytes(struct compiler_attribute format)
-{
-    static const uint8_t sizes[] = {[COMPILER_ATTRIBUTE_FLOAT] = 4,  [COMPILER_ATTRIBUTE_HALF] = 2,
-                                    [COMPILER_ATTRIBUTE_FIXED] = 4,  [COMPILER_ATTRIBUTE_INT8] = 1,
-                                    [COMPILER_ATTRIBUTE_UINT8] = 1,  [COMPILER_ATTRIBUTE_INT16] = 2,
-                                    [COMPILER_ATTRIBUTE_UINT16] = 2, [COMPILER_ATTRIBUTE_INT32] = 4,
-                                    [COMPILER_ATTRIBUTE_UINT32] = 4};
-    return (uint32_t)sizes[format.type] * format.count;
-}

@@ -4,6 +4,7 @@
  * have been free for a while.
  */
 #include "drm/family.h"
+#include "util/clock.h"
 
 #include <drm.h>
 #include <errno.h>
@@ -216,7 +217,7 @@ static void release(struct drm_device *device, struct drm_memory *memory)
     } else if (buffer->piece_count == 1 && heap->free_bytes + memory->size > MOST_FREE_BYTES) {
         destroy_buffer(device, buffer);
     } else {
-        int64_t now = memory->freed_at = drm_now();
+        int64_t now = memory->freed_at = util_now();
         put(heap, memory);
         if (now - heap->trimmed_at > KEPT_NANOSECONDS) {
             /* What a frame needs is released in every frame, however long that takes. */

@@ -3,6 +3,7 @@
  * of memory was last used, and one comparison whether that is over.
  */
 #include "drm/family.h"
+#include "util/clock.h"
 #include "util/log.h"
 
 #include <errno.h>
@@ -40,7 +41,7 @@ bool drm_job_wait(struct drm_device *device, uint64_t job, uint64_t nanoseconds)
     uint64_t finished = device->finished;
     if (job <= finished)
         return true;
-    int64_t deadline = nanoseconds ? drm_now() + (int64_t)UTIL_MIN(nanoseconds, LONGEST_WAIT) : 0;
+    int64_t deadline = nanoseconds ? util_now() + (int64_t)UTIL_MIN(nanoseconds, LONGEST_WAIT) : 0;
     /* Giving up frees memory that the job may still use, so one failure is not enough. */
     int error = EAGAIN;
     for (unsigned i = 0; i < WAIT_TRIES && error && error != ETIMEDOUT; i++)
@@ -73,7 +74,7 @@ enum device_result drm_job_submit(struct drm_queue *queue)
             if (use->access & DRM_WRITE)
                 memory->last_write = job;
         }
-        int64_t now = drm_now();
+        int64_t now = util_now();
         if (now - device->resets_counted_at > RESET_INTERVAL) {
             device->resets_counted_at = now;
             look_for_reset(device);

@@ -85,7 +85,7 @@ static float unpack_component(struct compiler_attribute format, const char *byte
         int32_t i32;
         uint32_t u32;
     } in = {0};
-    uint32_t size = drm_attribute_bytes(format) / format.count;
+    uint32_t size = compiler_component_bytes(format.type);
     memcpy(&in, bytes, size);
     double value, largest = (double)((UINT64_C(1) << 8 * size) - 1);
     switch (format.type) {
@@ -115,8 +115,8 @@ static void copy_attribute(struct drm_queue *queue, uint32_t location, uint64_t 
     const struct drm_attribute *source = &queue->sources[location];
     struct compiler_attribute format = queue->call.pipeline->state.attributes[location];
     bool converted = !family->fetches(format);
-    uint32_t bytes = drm_attribute_bytes(format), available = vertices_in(source, bytes);
-    uint32_t stride = UTIL_ALIGN(drm_attribute_bytes(drm_fetched_format(family, format)), 4);
+    uint32_t bytes = compiler_attribute_bytes(format), available = vertices_in(source, bytes);
+    uint32_t stride = UTIL_ALIGN(compiler_attribute_bytes(drm_fetched_format(family, format)), 4);
     if (!source->stride)
         count = 1;
     queue->batch.failed |= count * stride > MOST_COPIED_BYTES;
@@ -154,7 +154,7 @@ void drm_bind_attributes(struct drm_queue *queue, const struct device_draw *draw
         const struct device_data *data = &draw->bindings->attributes[i].data;
         struct compiler_attribute format = draw->pipeline->state.attributes[i];
         struct drm_attribute *source = &queue->sources[i];
-        uint32_t bytes = drm_attribute_bytes(format);
+        uint32_t bytes = compiler_attribute_bytes(format);
         source->stride = draw->bindings->attributes[i].stride;
         source->data = (struct drm_span){0, (char *)data->memory, SIZE_MAX};
         if (data->buffer) {

@@ -13,18 +13,6 @@ struct range {
     uint32_t first, last;
 };
 
-static uint32_t element_bytes(struct compiler_attribute attribute)
-{
-    static const uint8_t sizes[] = {
-        [COMPILER_ATTRIBUTE_FLOAT] = 4,  [COMPILER_ATTRIBUTE_HALF] = 2,
-        [COMPILER_ATTRIBUTE_FIXED] = 4,  [COMPILER_ATTRIBUTE_INT8] = 1,
-        [COMPILER_ATTRIBUTE_UINT8] = 1,  [COMPILER_ATTRIBUTE_INT16] = 2,
-        [COMPILER_ATTRIBUTE_UINT16] = 2, [COMPILER_ATTRIBUTE_INT32] = 4,
-        [COMPILER_ATTRIBUTE_UINT32] = 4,
-    };
-    return sizes[attribute.type] * attribute.count;
-}
-
 static bool use_buffer(struct soft_queue *queue, struct device_resource *buffer)
 {
     struct soft_use *use = soft_uses_add(&queue->uses, buffer);
@@ -92,7 +80,7 @@ static bool copy_arrays(struct soft_queue *queue, const struct device_draw *draw
                             stride <= 256 && formats[i].rate == formats[leader].rate)) {
             group |= 1U << i;
             low = UTIL_MIN(low, start);
-            high = UTIL_MAX(high, start + element_bytes(formats[i]));
+            high = UTIL_MAX(high, start + compiler_attribute_bytes(formats[i]));
         }
     }
     *waiting &= ~group;
@@ -132,7 +120,7 @@ bool soft_bind_vertices(struct soft_queue *queue, const struct device_draw *from
     util_for_each_bit (i, locations) {
         const struct device_data *data = &from->bindings->attributes[i].data;
         uint32_t stride = from->bindings->attributes[i].stride;
-        uint32_t bytes = element_bytes(from->pipeline->state.attributes[i]);
+        uint32_t bytes = compiler_attribute_bytes(from->pipeline->state.attributes[i]);
         uint32_t size = data->buffer ? data->buffer->desc.width : 0;
         table[i] = (struct kernel_attribute){.data = nothing};
         if (!data->buffer && data->memory) {

@@ -4,6 +4,7 @@
  */
 #include "util/pool.h"
 
+#include "util/clock.h"
 #include "util/log.h"
 #include "util/thread.h"
 
@@ -13,7 +14,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The steps of a frame follow each other within microseconds, and waking a thread takes tens of
@@ -45,13 +45,6 @@ struct util_pool {
     struct worker workers[];
 };
 
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
 static void relax(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
@@ -61,7 +54,7 @@ static void relax(void)
 
 static void wait_while(struct signal *signal, uint32_t value)
 {
-    int64_t end = now() + WATCH_NANOSECONDS;
+    int64_t end = util_now() + WATCH_NANOSECONDS;
     do {
         for (unsigned i = 0; i < SPINS_BETWEEN_YIELDS; i++) {
             if (atomic_load(&signal->value) != value)
@@ -69,7 +62,7 @@ static void wait_while(struct signal *signal, uint32_t value)
             relax();
         }
         sched_yield();
-    } while (now() < end);
+    } while (util_now() < end);
 
     atomic_fetch_add(&signal->sleepers, 1);
     while (atomic_load(&signal->value) == value)
@@ -149,7 +142,7 @@ static void start_workers(struct util_pool *pool, unsigned count)
  * the time of all the pool's threads inside it. */
 static void report_serial_share(struct util_pool *pool, int64_t start)
 {
-    int64_t end = now();
+    int64_t end = util_now();
     if (!pool->period_start)
         pool->period_start = start;
     pool->period_shared += end - start;
@@ -169,7 +162,7 @@ void util_pool_run(struct util_pool *pool, unsigned threads,
         body(data, 0);
         return;
     }
-    int64_t start = util_debug_enabled(UTIL_DEBUG_SERIAL) ? now() : 0;
+    int64_t start = util_debug_enabled(UTIL_DEBUG_SERIAL) ? util_now() : 0;
     unsigned helpers = UTIL_MIN(threads, pool->size) - 1;
     start_workers(pool, helpers);
     pool->body = body;

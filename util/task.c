@@ -13,7 +13,6 @@ static struct {
     pthread_cond_t changed;
     struct util_task *first;
     bool thread_alive, prepared;
-    pthread_t thread;
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 /* glibc's hook for C++ thread-local destructors, and the handle that keeps this library loaded. */
@@ -102,8 +101,9 @@ void util_task_start(struct util_task *task)
 {
     pthread_mutex_lock(&queue.lock);
     prepare_for_exit();
-    if (!queue.thread_alive && util_thread_start(&queue.thread, "drmshader-cc", work, NULL)) {
-        pthread_detach(queue.thread);
+    pthread_t thread;
+    if (!queue.thread_alive && util_thread_start(&thread, "drmshader-cc", work, NULL)) {
+        pthread_detach(thread);
         queue.thread_alive = true;
     }
     if (queue.thread_alive && task->state == IDLE) {

@@ -14,13 +14,13 @@
 #include "compiler/llvm_aos/layout.h"
 #include "compiler/llvm_soa/layout.h"
 #include "compiler/passes/passes.h"
+#include "util/clock.h"
 #include "util/disk_cache.h"
 #include "util/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 struct compiler_kernel {
     struct compiler_kernel_info info;
@@ -240,13 +240,6 @@ static void build(void *data)
     kernel->info.scratch_bytes = ir_kernel_scratch_bytes(kernel->shader);
 }
 
-static double milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static void report(const struct creation *creation, double time)
 {
     const struct compiler_kernel_info *info = &creation->kernel->info;
@@ -276,14 +269,14 @@ static struct compiler_kernel *create(const struct compiler_kernel_params *param
             *error = (struct util_error){UTIL_OUT_OF_MEMORY, "there is no memory for a kernel"};
         return NULL;
     }
-    double start = milliseconds();
+    int64_t start = util_now();
     bool built = load_from_cache(&creation) || util_try(build, &creation, error);
     util_text_finish(&creation.entry);
     if (!built) {
         free(creation.kernel);
         return NULL;
     }
-    report(&creation, milliseconds() - start);
+    report(&creation, (double)(util_now() - start) / 1e6);
     return creation.kernel;
 }
 

@@ -95,6 +95,23 @@ struct compiler_attribute {
     uint8_t count; /* 1 to 4; the rest read as (0, 0, 0, 1) */
 };
 
+static inline uint32_t compiler_component_bytes(enum compiler_attribute_type type)
+{
+    static const uint8_t sizes[] = {
+        [COMPILER_ATTRIBUTE_FLOAT] = 4,  [COMPILER_ATTRIBUTE_HALF] = 2,
+        [COMPILER_ATTRIBUTE_FIXED] = 4,  [COMPILER_ATTRIBUTE_INT8] = 1,
+        [COMPILER_ATTRIBUTE_UINT8] = 1,  [COMPILER_ATTRIBUTE_INT16] = 2,
+        [COMPILER_ATTRIBUTE_UINT16] = 2, [COMPILER_ATTRIBUTE_INT32] = 4,
+        [COMPILER_ATTRIBUTE_UINT32] = 4,
+    };
+    return sizes[type];
+}
+
+static inline uint32_t compiler_attribute_bytes(struct compiler_attribute attribute)
+{
+    return compiler_component_bytes(attribute.type) * attribute.count;
+}
+
 enum compiler_stencil_op {
     COMPILER_STENCIL_KEEP,
     COMPILER_STENCIL_ZERO,

@@ -1,26 +1,21 @@
 /* Vertex attributes, from their bytes to a shader's values. */
 #include "compiler/kernel/lowering.h"
 
-static const struct {
-    uint8_t bits;
-    bool is_signed;
-} types[] = {
-    [COMPILER_ATTRIBUTE_FLOAT] = {32, false},  [COMPILER_ATTRIBUTE_HALF] = {16, false},
-    [COMPILER_ATTRIBUTE_FIXED] = {32, true},   [COMPILER_ATTRIBUTE_INT8] = {8, true},
-    [COMPILER_ATTRIBUTE_UINT8] = {8, false},   [COMPILER_ATTRIBUTE_INT16] = {16, true},
-    [COMPILER_ATTRIBUTE_UINT16] = {16, false}, [COMPILER_ATTRIBUTE_INT32] = {32, true},
-    [COMPILER_ATTRIBUTE_UINT32] = {32, false},
-};
+static bool is_signed(unsigned type)
+{
+    return type == COMPILER_ATTRIBUTE_INT8 || type == COMPILER_ATTRIBUTE_INT16 ||
+           type == COMPILER_ATTRIBUTE_INT32;
+}
 
 static struct ir_ref extract(struct ir_builder *builder, struct ir_ref words, unsigned type,
                              unsigned component)
 {
-    unsigned bits = types[type].bits, position = component * bits;
+    unsigned bits = 8 * compiler_component_bytes(type), position = component * bits;
     struct ir_ref word = ir_channel(words, position / 32);
     if (bits == 32)
         return word;
     word = ir_ishl(builder, word, ir_int(builder, 32 - bits - position % 32));
-    return (types[type].is_signed ? ir_ishr : ir_ushr)(builder, word, ir_int(builder, 32 - bits));
+    return (is_signed(type) ? ir_ishr : ir_ushr)(builder, word, ir_int(builder, 32 - bits));
 }
 
 static struct ir_ref convert(struct ir_builder *builder, struct compiler_attribute attribute,
@@ -37,9 +32,9 @@ static struct ir_ref convert(struct ir_builder *builder, struct compiler_attribu
         (attribute.type == COMPILER_ATTRIBUTE_UINT32 ? ir_u2f : ir_i2f)(builder, raw);
     if (attribute.mode == COMPILER_ATTRIBUTE_SCALED)
         return value;
-    if (types[attribute.type].is_signed)
+    if (is_signed(attribute.type))
         value = ir_fmad(builder, value, ir_float(builder, 2), ir_float(builder, 1));
-    double largest = (double)((1ULL << types[attribute.type].bits) - 1);
+    double largest = (double)((1ULL << 8 * compiler_component_bytes(attribute.type)) - 1);
     return ir_fmul(builder, value, ir_float(builder, (float)(1 / largest)));
 }
 
@@ -70,7 +65,7 @@ struct ir_ref kernel_fetch(struct kernel_lowering *lowering, struct ir_builder *
     if (attribute.type == COMPILER_ATTRIBUTE_FLOAT) {
         parts[0] = ir_load(builder, IR_TYPE(IR_FLOAT, stored), data, offset, 0);
     } else {
-        unsigned word_count = UTIL_DIVIDE_UP(stored * types[attribute.type].bits, 32);
+        unsigned word_count = UTIL_DIVIDE_UP(stored * compiler_component_bytes(attribute.type), 4);
         struct ir_ref words = ir_load(builder, IR_TYPE(IR_INT, word_count), data, offset, 0);
         for (unsigned i = 0; i < stored; i++)
             parts[i] = extract(builder, words, attribute.type, i);

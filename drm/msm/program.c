@@ -133,7 +133,7 @@ static void describe_fetch(struct msm_stream *stream, struct msm_program *progra
                            struct compiler_attribute format,
                            struct compiler_adreno_registers registers, bool more)
 {
-    uint32_t index = program->fetch_count++, bytes = drm_attribute_bytes(format);
+    uint32_t index = program->fetch_count++, bytes = compiler_attribute_bytes(format);
     program->fetches[index] =
         (struct msm_fetch){PACK(VFD_FETCH_FETCHSIZE, bytes - 1) | PACK(VFD_FETCH_SWITCHNEXT, more) |
                                PACK(VFD_FETCH_INSTANCED, format.rate == COMPILER_PER_INSTANCE) |

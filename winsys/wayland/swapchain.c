@@ -5,11 +5,11 @@
  * window gets none. At interval 0, the program may run a few buffers ahead of the compositor, and
  * only then waits, for a sync. Nothing waits for a release, which may never come.
  */
+#include "util/clock.h"
 #include "winsys/wayland/wayland.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 #include <wayland-egl-backend.h>
 
 enum {
@@ -77,9 +77,7 @@ static void expect_callback(struct wl_callback **slot, struct wl_callback *callb
 
 static int64_t now_milliseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return util_now() / 1000000;
 }
 
 static void wait_for_frame(struct wayland_swapchain *chain)
