@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import re
+import select
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,7 @@ LISTS = ROOT / "tests/vgpu/mesa"
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 SUITES = ("shaders", "glmark2", "piglit", "programs")
 BATCH = 60
-SECONDS_FOR_A_TEST = 30
+SECONDS_FOR_A_TEST = 120
 PASSTHROUGH = ("[vertex shader passthrough]", "[vertex shader]\nattribute vec4 piglit_vertex;\n"
                "void main() { gl_Position = piglit_vertex; }")
 
@@ -62,9 +63,19 @@ class Target:
                 *arm64.on_device(self.drmshader, f"virtual:{self.model}")]
 
     def run(self, words: list[str], seconds: int, environment: dict[str, str]) -> str:
-        command = ["timeout", str(seconds), *self.on_device(), *self.program(words)]
-        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False,
-                              stderr=subprocess.STDOUT, text=True, errors="replace").stdout
+        """Returns the output. A program that is silent for `seconds` is ended."""
+        output = b""
+        with subprocess.Popen([*self.on_device(), *self.program(words)], env=environment,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+            assert process.stdout
+            while select.select([process.stdout], [], [], seconds)[0]:
+                if not (more := os.read(process.stdout.fileno(), 65536)):
+                    break
+                output += more
+            else:
+                process.terminate()
+                output += f"\nended after {seconds} silent seconds\n".encode()
+        return output.decode(errors="replace")
 
 
 def runner_for(text: str) -> str:
@@ -89,7 +100,7 @@ def run_batch(target: Target, runner: str, tests: list[tuple[str, Path]]) -> dic
     results: dict[str, Result] = {}
     while left := tests[len(results):]:
         words = [runner, *[str(path) for _, path in left], "-auto", "-fbo", "-report-subtests"]
-        output = target.run(words, 60 + SECONDS_FOR_A_TEST * len(left), piglit_environment(target))
+        output = target.run(words, SECONDS_FOR_A_TEST, piglit_environment(target))
         parts = re.split(r'^PIGLIT: (\{"subtest".*\})$', output, flags=re.M)
         for (name, _), log, verdict in zip(left, parts[0::2], parts[1::2]):
             status, = json.loads(verdict)["subtest"].values()
