@@ -5,3 +5,4 @@
 #include "compiler/api/kernel.h"
 #include "compiler/api/program.h"
 #include "compiler/api/state.h"
+#include "compiler/api/tesla.h"
