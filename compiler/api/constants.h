@@ -13,6 +13,8 @@ struct compiler_uniforms {
     float y_scale, y_offset;
     float height;        /* of the render target, for shaders that count rows from the last */
     int32_t base_vertex; /* is added to the hardware's vertex number */
+    /* Where the vertex shader applies the viewport: window = clip / w * scale + offset. */
+    float viewport_scale[3], viewport_offset[3];
     /* The bytes of each of a compute program's buffers, up to the last that it uses; or NULL. */
     const uint32_t *storage_sizes;
 };

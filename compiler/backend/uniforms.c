@@ -33,6 +33,11 @@ static union ir_scalar take_step(const struct backend_step *step, const union ir
     }
     if (step->op == IR_OP_CONSTANT)
         return (union ir_scalar){.u = operands[0]};
+    uint32_t axis = operands[0] - BACKEND_VIEWPORT_SCALE;
+    if (step->op == IR_OP_LOAD_SYSTEM && axis < 3)
+        return (union ir_scalar){.f = uniforms->viewport_scale[axis]};
+    if (step->op == IR_OP_LOAD_SYSTEM && axis < 6)
+        return (union ir_scalar){.f = uniforms->viewport_offset[axis - 3]};
     if (step->op == IR_OP_LOAD_SYSTEM) {
         const union ir_scalar driver[] = {
             [BACKEND_Y_SCALE] = {.f = uniforms->y_scale},

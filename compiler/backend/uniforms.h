@@ -18,6 +18,8 @@ enum backend_driver_value {
     BACKEND_Y_OFFSET,
     BACKEND_HEIGHT,
     BACKEND_BASE_VERTEX,
+    BACKEND_VIEWPORT_SCALE, /* x, y and z */
+    BACKEND_VIEWPORT_OFFSET = BACKEND_VIEWPORT_SCALE + 3,
 };
 
 /*
