@@ -41,11 +41,13 @@ static union ir_scalar scalar(struct generator *generator, enum ir_base base, un
     static const uint32_t words[] = {0,  0,  1,   1,          2,          3,          8,  16,
                                      24, 31, 255, 0x00010001, 0x03020100, 0x80000000, ~0u};
     enum { TAME_FLOATS = 7 };
-    bool exact = generator->params.exact;
+    bool exact = generator->params.exact && !generator->params.floats_only;
     bool special = below(generator, plainness + 1) == 0;
     uint32_t bits = random_next(&generator->state);
     if (base == IR_BOOL)
         return (union ir_scalar){.u = bits & 1};
+    if (base == IR_INT && generator->params.floats_only)
+        return (union ir_scalar){.i = special ? (int32_t)(bits % 3) : (int32_t)bits >> 28};
     if (base == IR_INT && special)
         return (union ir_scalar){.u = words[bits % UTIL_COUNT(words)]};
     if (base == IR_INT)
@@ -77,6 +79,16 @@ static struct ir_ref swizzled(struct generator *generator, struct ir_ref value, 
 
 static struct ir_ref expression(struct generator *generator, struct ir_type type, unsigned depth);
 
+/* Gives an integer from 0 to `mask`. */
+static struct ir_ref masked(struct generator *generator, struct ir_ref value, uint32_t mask)
+{
+    struct ir_builder *builder = &generator->builder;
+    if (!generator->params.floats_only)
+        return ir_iand(builder, value, ir_int(builder, mask));
+    value = ir_iabs(builder, value);
+    return ir_imin(builder, value, ir_int(builder, mask));
+}
+
 /* Sometimes out of range, which the IR clamps. */
 static struct ir_ref element(struct generator *generator)
 {
@@ -84,7 +96,7 @@ static struct ir_ref element(struct generator *generator)
     if (below(generator, 2))
         return ir_int(builder, below(generator, 4));
     struct ir_ref index = expression(generator, IR_TYPE(IR_INT, 1), 0);
-    return below(generator, 4) ? ir_iand(builder, index, ir_int(builder, 3)) : index;
+    return below(generator, 4) ? masked(generator, index, 3) : index;
 }
 
 static struct ir_ref leaf(struct generator *generator, struct ir_type type)
@@ -131,6 +143,30 @@ static const enum ir_op families[][4] = {
     {IR_OP_SELECT, IR_OP_BNOT, IR_OP_FLT, IR_OP_INE},
 };
 
+static bool suits_floats(enum ir_op op, bool exact)
+{
+    switch (op) {
+    case IR_OP_FSQRT:
+        return !exact;
+    case IR_OP_FROUND:
+    case IR_OP_FLDEXP:
+    case IR_OP_INOT ... IR_OP_HIGHEST_BIT:
+    case IR_OP_IMUL_HIGH:
+    case IR_OP_UMUL_HIGH:
+    case IR_OP_UDIV:
+    case IR_OP_UREM:
+    case IR_OP_UMIN ... IR_OP_USHR:
+    case IR_OP_ULT:
+    case IR_OP_UGE:
+    case IR_OP_U2F:
+    case IR_OP_F2I_ROUND:
+    case IR_OP_F2U:
+        return false;
+    default:
+        return op < IR_OP_TO_BITS;
+    }
+}
+
 static enum ir_op choose_op(struct generator *generator, struct ir_type type)
 {
     for (bool related = below(generator, 2);; related = related && below(generator, 4)) {
@@ -142,6 +178,8 @@ static enum ir_op choose_op(struct generator *generator, struct ir_type type)
             continue;
         if (generator->params.for_gpu && ((op >= IR_OP_ADD_SAT_8 && op <= IR_OP_USHR_16) ||
                                           (op == IR_OP_FDIV && generator->params.exact)))
+            continue;
+        if (generator->params.floats_only && !suits_floats(op, generator->params.exact))
             continue;
         if (generator->params.exact ? !(info->properties & IR_APPROXIMATE) : !shows_bits(op))
             return op;
@@ -160,11 +198,6 @@ static struct ir_ref positive(struct ir_builder *builder, struct ir_ref value)
     return ir_fadd(builder, value, ir_float(builder, 0.3f));
 }
 
-static struct ir_ref masked(struct ir_builder *builder, struct ir_ref value, uint32_t mask)
-{
-    return ir_iand(builder, value, ir_int(builder, mask));
-}
-
 /* Keeps sources where the IR defines the result. */
 static void stay_defined(struct generator *generator, enum ir_op op, struct ir_ref *sources)
 {
@@ -179,8 +212,15 @@ static void stay_defined(struct generator *generator, enum ir_op op, struct ir_r
     case IR_OP_FROM_BITS:
         sources[0] = ir_ior(builder, sources[0], ir_int(builder, 0x3e000000));
         break;
+    case IR_OP_IDIV:
+    case IR_OP_IREM:
+        if (generator->params.floats_only) {
+            struct ir_ref is_zero = ir_ieq(builder, sources[1], ir_int(builder, 0));
+            sources[1] = ir_select(builder, is_zero, ir_int(builder, 3), sources[1]);
+        }
+        break;
     case IR_OP_FLDEXP:
-        sources[1] = masked(builder, sources[1], 3);
+        sources[1] = masked(generator, sources[1], 3);
         break;
     case IR_OP_SHUFFLE_8:
         sources[1] = ir_int(builder, random_next(&generator->state) & 0x03830307);
@@ -222,7 +262,7 @@ static void stay_well_conditioned(struct generator *generator, enum ir_op op,
         break;
     case IR_OP_I2F:
     case IR_OP_U2F:
-        sources[0] = masked(builder, sources[0], 7);
+        sources[0] = masked(generator, sources[0], 7);
         break;
     case IR_OP_FSIGN ... IR_OP_FFRACT:
     case IR_OP_FLT ... IR_OP_FNE:
@@ -344,7 +384,7 @@ static void loop(struct generator *generator)
     struct ir_builder *builder = &generator->builder;
     struct ir_ref limit = below(generator, 2)
                               ? ir_int(builder, below(generator, 4))
-                              : masked(builder, expression(generator, IR_TYPE(IR_INT, 1), 0), 3);
+                              : masked(generator, expression(generator, IR_TYPE(IR_INT, 1), 0), 3);
     struct ir_variable *counter = ir_local(builder, ir_int(builder, 0));
     struct ir_instr *instr = ir_begin_loop(builder);
     struct ir_ref count = ir_get(builder, counter);
@@ -412,7 +452,8 @@ static void store_outputs(struct generator *generator)
         }
         if (slot == INTEGERS) {
             struct ir_ref flags = ir_b2i(builder, ir_get(builder, variables[BOOLEANS]));
-            value = ir_ixor(builder, value, swizzled(generator, flags, value.count));
+            flags = swizzled(generator, flags, value.count);
+            value = (generator->params.floats_only ? ir_iadd : ir_ixor)(builder, value, flags);
         }
         ir_store_output(builder, slot, 0, value);
     }
@@ -435,6 +476,9 @@ static void declare(struct generator *generator)
     for (unsigned i = 0; i < VARIABLE_COUNT; i++) {
         struct ir_type type = IR_TYPE(bases[i], 1 + below(generator, i <= INTEGERS ? 4 : 2));
         unsigned length = i == ARRAY ? 3 : 1;
+        /* Long enough that a back end keeps it in memory. */
+        if (i == ARRAY && generator->params.floats_only && below(generator, 2))
+            length = RANDOM_LONGEST_ARRAY;
         struct ir_variable *variable = ir_variable_create(shader, NULL, type, length);
         generator->variables[i] = variable;
         for (unsigned k = 0; k < length && (i == ARRAY || below(generator, 4)); k++) {

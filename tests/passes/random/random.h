@@ -8,6 +8,7 @@ enum {
     RANDOM_PORTS = 3,  /* generic inputs and outputs. The last holds integers. */
     RANDOM_UNIFORMS = 4,
     RANDOM_BATCH = 8,
+    RANDOM_LONGEST_ARRAY = 6,
 };
 
 typedef union ir_scalar random_ports[RANDOM_PORTS][4];
@@ -20,6 +21,9 @@ struct random_params {
     enum compiler_stage stage; /* a vertex shader's first output is its position */
     /* Leaves out what GPUs lack: packed fixed point, fine derivatives and exact division. */
     bool for_gpu;
+    /* Keeps to GLSL ES 1.00, for GPUs that hold integers in floats: small integers, no bitwise
+     * operations, no infinity or NaN, and no difference between the zeros. */
+    bool floats_only;
 };
 
 struct random_program {
@@ -63,11 +67,12 @@ void random_interpret(const struct ir_shader *shader, const struct random_progra
 struct random_target {
     const char *name;
     unsigned level; /* pass_optimize() has run at this level */
-    /* Runs up to RANDOM_BATCH fragment programs, and may change the shaders. Returns false if this
+    /* Runs up to RANDOM_BATCH programs, and may change the shaders. Returns false if this
      * build or machine lacks the target. */
     bool (*run)(struct ir_shader *const *shaders, const struct random_program *programs,
                 unsigned count, struct random_results *results);
     bool is_gpu;
+    bool floats_only, vertex_only; /* what programs it gets; see random_params */
 };
 
 /* Ends with a NULL name. */

@@ -15,8 +15,8 @@
 #define APPROXIMATION 0x1p-20
 /* A bound above this fraction of the value, or of 1, would let real faults pass. */
 #define LOOSEST 0x1p-7
-
-enum { LONGEST_ARRAY = 3 };
+/* A float holds integers up to here, with room to divide them. */
+#define LARGEST_FLOAT_INTEGER 0x1p20
 
 struct number {
     double value, error;
@@ -28,7 +28,7 @@ struct tracker {
     const struct random_program *program;
     struct random_reference *reference;
     quad_errors *values;
-    quad_errors (*variables)[LONGEST_ARRAY];
+    quad_errors (*variables)[RANDOM_LONGEST_ARRAY];
     unsigned first_lane;
 };
 
@@ -155,6 +155,9 @@ static double arithmetic_error(const struct tracker *tracker, const struct ir_ma
     }
     /* A target may flush denormals. */
     if (instr->type.base == IR_FLOAT && fpclassify((float)result) == FP_SUBNORMAL)
+        return INFINITY;
+    if (tracker->program->params.floats_only &&
+        !(fabs(result) < (instr->type.base == IR_INT ? LARGEST_FLOAT_INTEGER : INFINITY)))
         return INFINITY;
     if (instr->flags & IR_EXACT)
         return 0;
@@ -287,6 +290,7 @@ bool random_agrees(const struct random_program *program, const struct random_ref
             double bound = reference->bounds[lane][slot][i];
             bool is_close = program->params.exact ? isnan(got.f) && isnan(expected.f)
                                                   : fabs((double)got.f - expected.f) <= bound;
+            is_close |= program->params.floats_only && got.f == expected.f;
             if (got.u == expected.u || (slot < RANDOM_PORTS - 1 && is_close))
                 continue;
             util_text_printf(difference,
