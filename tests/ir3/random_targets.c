@@ -178,6 +178,7 @@ MODEL(a320)
 MODEL(a420)
 
 const struct random_target random_targets[] = {
-    {"a307", 2, run_a307, true},    {"a320", 2, run_a320, true},    {"a420", 2, run_a420, true},
-    {"a320-O0", 0, run_a320, true}, {"a420-O1", 1, run_a420, true}, {0},
+    {"a307", 2, run_a307, .is_gpu = true},    {"a320", 2, run_a320, .is_gpu = true},
+    {"a420", 2, run_a420, .is_gpu = true},    {"a320-O0", 0, run_a320, .is_gpu = true},
+    {"a420-O1", 1, run_a420, .is_gpu = true}, {0},
 };

@@ -27,7 +27,7 @@ static void for_each_seed(void (*body)(void *seed), uint32_t count)
 static void generate(struct random_program *program, uint32_t seed, bool exact,
                      enum compiler_stage stage)
 {
-    random_generate(program, (struct random_params){seed, 12, exact, stage, false});
+    random_generate(program, (struct random_params){seed, 12, exact, .stage = stage});
 }
 
 /* A sum of products rounds in its own way on each target that fuses. So that the interpreter can

@@ -178,12 +178,12 @@ static bool run_soa(struct ir_shader *const *shaders, const struct random_progra
 }
 
 const struct random_target random_targets[] = {
-    {"O0", 0, run_interpreter, false},
-    {"O1", 1, run_interpreter, false},
-    {"O2", 2, run_interpreter, false},
-    {"lowered", 2, run_lowered, false},
-    {"kernel", 2, run_interpreted_kernel, false},
-    {"aos", 2, run_aos, false},
-    {"soa", 2, run_soa, false},
+    {"O0", 0, run_interpreter, .is_gpu = false},
+    {"O1", 1, run_interpreter, .is_gpu = false},
+    {"O2", 2, run_interpreter, .is_gpu = false},
+    {"lowered", 2, run_lowered, .is_gpu = false},
+    {"kernel", 2, run_interpreted_kernel, .is_gpu = false},
+    {"aos", 2, run_aos, .is_gpu = false},
+    {"soa", 2, run_soa, .is_gpu = false},
     {0},
 };
