@@ -102,6 +102,12 @@ enum device_result device_draw(struct device_queue *queue, const struct device_d
     return queue->device->impl->queue->draw(queue, draw);
 }
 
+enum device_result device_dispatch(struct device_queue *queue,
+                                   const struct device_dispatch *dispatch)
+{
+    return queue->device->impl->queue->dispatch(queue, dispatch);
+}
+
 enum device_result device_end_pass(struct device_queue *queue, uint32_t discard)
 {
     return queue->device->impl->queue->end_pass(queue, discard);

@@ -22,7 +22,7 @@ enum device_result {
 enum device_usage {
     DEVICE_USE_SAMPLE = 1 << 0,
     DEVICE_USE_RENDER = 1 << 1,
-    DEVICE_USE_BUFFER = 1 << 2, /* vertices or indices */
+    DEVICE_USE_BUFFER = 1 << 2, /* vertices, indices, or a compute program's data */
     DEVICE_USE_SHARE = 1 << 3,  /* can be exported as a dma-buf */
 };
 
@@ -35,6 +35,7 @@ struct device_caps {
     struct compiler_limits shader;
     uint32_t max_texture_size, max_viewport_size; /* the first also holds for render targets */
     uint32_t max_samples, subpixel_bits;
+    bool has_geometry, has_compute;
     float max_point_size, max_line_width;
     uint8_t formats[UTIL_FORMAT_COUNT]; /* enum device_usage */
     /* The layouts of dma-bufs, the fastest first. The last is linear. */
@@ -207,6 +208,11 @@ enum device_topology {
     DEVICE_TRIANGLES,
     DEVICE_TRIANGLE_STRIP,
     DEVICE_TRIANGLE_FAN,
+    /* Only for a program with a geometry stage. */
+    DEVICE_LINES_ADJACENCY,
+    DEVICE_LINE_STRIP_ADJACENCY,
+    DEVICE_TRIANGLES_ADJACENCY,
+    DEVICE_TRIANGLE_STRIP_ADJACENCY,
 };
 
 /* In a buffer, at `offset`; or, without one, in the caller's memory. */
@@ -267,6 +273,21 @@ struct device_draw {
     uint32_t index_size; /* 0 for none, 1, 2 or 4. Indices past the buffer's end are dropped. */
     struct device_data indices;
 };
+
+enum { DEVICE_MAX_STORAGE_BUFFERS = 32 };
+
+/* A grid of blocks of threads. Of the bindings, only the textures and uniforms count. */
+struct device_dispatch {
+    struct device_pipeline *pipeline; /* of a compute program */
+    const struct device_bindings *bindings;
+    struct device_resource *buffers[DEVICE_MAX_STORAGE_BUFFERS]; /* NULL is an empty one */
+    uint32_t grid[3];                                            /* 1 to 65535 */
+    uint32_t block[3]; /* at least 1; ignored if the program has its own size */
+};
+
+/* Allowed inside a pass too. DEVICE_DOES_NOT_FIT: the block is too large for this program. */
+enum device_result device_dispatch(struct device_queue *queue,
+                                   const struct device_dispatch *dispatch);
 
 enum device_result device_begin_pass(struct device_queue *queue, const struct device_pass *pass);
 enum device_result device_clear(struct device_queue *queue, const struct device_clear *clear);

@@ -22,8 +22,8 @@ struct device_pipeline {
     struct device_program *program;
     struct device_pipeline *next; /* in its bucket */
     uint64_t hash;
-    struct device_variant *variants[2]; /* vertex, fragment; they may still be compiling */
-    void *_Atomic prepared;             /* what a device derives from it; released with free() */
+    struct device_variant *variants[COMPILER_STAGE_COUNT]; /* they may still be compiling */
+    void *_Atomic prepared; /* what a device derives from it; released with free() */
     struct device_pipeline_state state;
 };
 
@@ -61,6 +61,12 @@ struct device_queue_impl {
     enum device_result (*draw)(struct device_queue *queue, const struct device_draw *draw);
     enum device_result (*end_pass)(struct device_queue *queue, uint32_t discard);
     enum device_result (*flush)(struct device_queue *queue, struct device_fence **fence);
+    /* Only for a device that has compute programs. */
+    enum device_result (*dispatch)(struct device_queue *queue,
+                                   const struct device_dispatch *dispatch);
+    /* Optional. After DEVICE_DOES_NOT_FIT, the CPU makes the copy. */
+    enum device_result (*copy)(struct device_queue *queue, struct device_image to, int32_t x,
+                               int32_t y, struct device_image from, struct device_rect rect);
 };
 
 struct device_resource_impl {
@@ -102,6 +108,15 @@ struct device_impl {
 /* Finds or makes a variant and waits for it, for `check`. Returns its code, or NULL. */
 void *device_program_compile(struct device_program *program, enum compiler_stage stage,
                              const struct device_pipeline_state *state);
+
+/* The slots that any stage samples. */
+static inline uint32_t device_samplers_read(const struct device_program *program)
+{
+    uint32_t slots = 0;
+    for (unsigned stage = 0; stage < COMPILER_STAGE_COUNT; stage++)
+        slots |= program->source->samplers_read[stage];
+    return slots;
+}
 
 static inline void device_unmap(struct device_queue *queue, struct device_image image,
                                 struct device_rect rect, bool write, struct util_pixels pixels)

@@ -70,12 +70,16 @@ enum device_result device_copy_image(struct device_queue *queue, struct device_i
 {
     if (is_empty(rect))
         return DEVICE_OK;
+    const struct device_queue_impl *impl = queue->device->impl->queue;
+    enum device_result result =
+        impl->copy ? impl->copy(queue, to, x, y, from, rect) : DEVICE_DOES_NOT_FIT;
+    if (result != DEVICE_DOES_NOT_FIT)
+        return result;
     struct device_rect target = {x, y, rect.width, rect.height};
     enum util_format format = from.resource->desc.format;
     struct util_pixels pixels = {.format = format,
                                  .stride = (ptrdiff_t)rect.width * util_format_info(format)->bytes};
     void *copy = NULL;
-    enum device_result result;
     if (to.resource == from.resource && to.level == from.level && to.layer == from.layer) {
         pixels.data = copy = malloc((size_t)pixels.stride * (size_t)rect.height);
         result = copy ? device_read_image(queue, from, rect, pixels) : DEVICE_OUT_OF_MEMORY;

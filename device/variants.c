@@ -11,13 +11,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Returns why the device cannot run this set of stages, or NULL. */
+static const char *stages_fault(const struct device_caps *caps, struct ir_shader *const *stages)
+{
+    if (stages[COMPILER_COMPUTE] && !caps->has_compute)
+        return "this device has no compute programs";
+    if (stages[COMPILER_GEOMETRY] && !caps->has_geometry)
+        return "this device has no geometry programs";
+    if (stages[COMPILER_COMPUTE])
+        return stages[COMPILER_VERTEX] || stages[COMPILER_FRAGMENT] || stages[COMPILER_GEOMETRY]
+                   ? "a compute program has no other stage"
+                   : NULL;
+    return stages[COMPILER_VERTEX] && stages[COMPILER_FRAGMENT]
+               ? NULL
+               : "a program that draws needs a vertex and a fragment stage";
+}
+
 enum device_result device_program_create(struct device *device, struct compiler_program *source,
                                          struct util_text *log, struct device_program **result)
 {
-    if (!source->stages[COMPILER_VERTEX] || !source->stages[COMPILER_FRAGMENT] ||
-        source->stages[COMPILER_GEOMETRY] || source->stages[COMPILER_COMPUTE]) {
-        util_text_printf(log, "error: this device runs programs of one vertex and one fragment "
-                              "shader\n");
+    const char *fault = stages_fault(&device->caps, source->stages);
+    if (fault) {
+        util_text_printf(log, "error: %s\n", fault);
         return DEVICE_DOES_NOT_FIT;
     }
     struct device_program *program = calloc(1, sizeof(*program));
@@ -25,7 +40,8 @@ enum device_result device_program_create(struct device *device, struct compiler_
         return DEVICE_OUT_OF_MEMORY;
     program->device = device;
     program->source = compiler_program_ref(source);
-    compiler_kernel_interface(source, &program->interface);
+    if (!source->stages[COMPILER_GEOMETRY] && !source->stages[COMPILER_COMPUTE])
+        compiler_kernel_interface(source, &program->interface);
     atomic_init(&program->references, 1);
     pthread_mutex_init(&program->lock, NULL);
     const struct device_compiler_impl *impl = device->impl->compiler;
@@ -129,8 +145,9 @@ void device_program_guess(struct device_program *program, const struct device_pi
         return;
     bool created;
     pthread_mutex_lock(&program->lock);
-    find_variant(program, COMPILER_FRAGMENT, state, &created);
-    find_variant(program, COMPILER_VERTEX, state, &created);
+    for (int stage = COMPILER_STAGE_COUNT - 1; stage >= COMPILER_VERTEX; stage--)
+        if (program->source->stages[stage])
+            find_variant(program, stage, state, &created);
     pthread_mutex_unlock(&program->lock);
 }
 
@@ -182,7 +199,9 @@ static struct device_pipeline *create_pipeline(struct device_program *program,
         return NULL;
     *pipeline = (struct device_pipeline){.program = program, .hash = hash, .state = *state};
     /* The background thread takes the fragment stage, and the caller soon needs the other. */
-    for (int stage = COMPILER_FRAGMENT; stage >= COMPILER_VERTEX; stage--) {
+    for (int stage = COMPILER_STAGE_COUNT - 1; stage >= COMPILER_VERTEX; stage--) {
+        if (!program->source->stages[stage])
+            continue;
         bool created;
         struct device_variant *variant = find_variant(program, stage, state, &created);
         if (!variant) {

@@ -1,4 +1,4 @@
-/* A clear is a load operation where it can be, and otherwise a rectangle that is drawn. */
+/* A clear is a load operation where it can be, or else a command, or else a drawn rectangle. */
 #include "drm/family.h"
 
 enum { DEPTH_STENCIL = DEVICE_DEPTH | DEVICE_STENCIL, ALL_CHANNELS = 0xf };
@@ -54,6 +54,21 @@ static enum device_result draw_rectangle(struct drm_queue *queue, const struct d
     return result;
 }
 
+static enum device_result clear_now(struct drm_queue *queue, const struct device_clear *clear)
+{
+    struct drm_batch *batch = &queue->batch;
+    struct device_clear stored = *clear, rest = *clear;
+    stored.aspects &= batch->present;
+    if (batch->top_down)
+        stored.rect.y = (int32_t)batch->height - clear->rect.y - clear->rect.height;
+    rest.aspects = queue->device->family->clear(queue, &stored);
+    batch->used |= stored.aspects;
+    batch->written |= stored.aspects;
+    if (rest.aspects)
+        return draw_rectangle(queue, &rest);
+    return batch->full || batch->failed ? drm_queue_submit(queue, 0) : DEVICE_OK;
+}
+
 /* The aspects that the clear replaces everywhere, and that nothing has needed so far. */
 static uint32_t replaced_aspects(const struct drm_batch *batch, const struct device_clear *clear)
 {
@@ -74,7 +89,8 @@ enum device_result drm_queue_clear(struct device_queue *base, const struct devic
     uint32_t replaced = replaced_aspects(batch, clear);
     if (!queue->device->family->clears_on_load) {
         batch->cleared |= replaced;
-        return draw_rectangle(queue, clear);
+        return queue->device->family->clear ? clear_now(queue, clear)
+                                            : draw_rectangle(queue, clear);
     }
 
     /* Half of a packed image cannot be cleared while the other half is loaded. */

@@ -35,7 +35,9 @@ enum device_result drm_pipeline_prepare(struct drm_device *device, struct device
 {
     if (atomic_load_explicit(&pipeline->prepared, memory_order_acquire))
         return DEVICE_OK;
-    for (int stage = COMPILER_VERTEX; stage <= COMPILER_FRAGMENT; stage++) {
+    for (int stage = 0; stage < COMPILER_STAGE_COUNT; stage++) {
+        if (!pipeline->variants[stage])
+            continue;
         util_task_wait(&pipeline->variants[stage]->task);
         if (!pipeline->variants[stage]->code)
             return DEVICE_OUT_OF_MEMORY;

@@ -70,15 +70,15 @@ static bool is_attached(const struct drm_batch *batch, const struct drm_resource
     return attached;
 }
 
-static void bind_textures(struct drm_queue *queue, const struct device_draw *draw)
+static void bind_textures(struct drm_queue *queue, const struct device_pipeline *pipeline,
+                          const struct device_bindings *bindings)
 {
-    const uint32_t *read = draw->pipeline->program->source->samplers_read;
     queue->samples_target = false;
-    util_for_each_bit (slot, read[COMPILER_VERTEX] | read[COMPILER_FRAGMENT]) {
-        struct device_resource *bound = draw->bindings->textures[slot].resource;
+    util_for_each_bit (slot, device_samplers_read(pipeline->program)) {
+        struct device_resource *bound = bindings->textures[slot].resource;
         struct drm_texture *texture = &queue->call.textures[slot];
         *texture = (struct drm_texture){0};
-        if (bound && draw->pipeline->state.samplers[slot].format) {
+        if (bound && pipeline->state.samplers[slot].format) {
             texture->resource = drm_resource(bound);
             texture->data = drm_use_resource(queue, drm_resource(bound), DRM_READ);
             queue->samples_target |= is_attached(&queue->batch, texture->resource);
@@ -111,7 +111,7 @@ static enum device_result bind(struct drm_queue *queue, const struct device_draw
     if (call->changes & DEVICE_CHANGED_DYNAMIC)
         bind_dynamic(queue, &draw->bindings->dynamic);
     if (call->changes & DEVICE_CHANGED_TEXTURES)
-        bind_textures(queue, draw);
+        bind_textures(queue, draw->pipeline, draw->bindings);
     if (call->changes & DEVICE_CHANGED_ATTRIBUTES)
         drm_bind_attributes(queue, draw);
     return DEVICE_OK;
@@ -141,4 +141,35 @@ enum device_result drm_queue_draw(struct device_queue *base, const struct device
         batch->written |= queue->writes & batch->present;
     }
     return batch->full || batch->failed ? drm_queue_submit(queue, 0) : DEVICE_OK;
+}
+
+/* A grid is a job of its own, so it sees all earlier work, and later work sees its results. */
+enum device_result drm_queue_dispatch(struct device_queue *base,
+                                      const struct device_dispatch *dispatch)
+{
+    struct drm_queue *queue = drm_queue(base);
+    enum device_result result = drm_pipeline_prepare(queue->device, dispatch->pipeline);
+    if (result == DEVICE_OK)
+        result = drm_queue_submit(queue, 0);
+    if (result == DEVICE_OK)
+        result = drm_queue_begin(queue);
+    if (result != DEVICE_OK)
+        return result;
+    struct drm_span buffers[DEVICE_MAX_STORAGE_BUFFERS] = {0};
+    for (unsigned i = 0; i < DEVICE_MAX_STORAGE_BUFFERS; i++) {
+        if (!dispatch->buffers[i])
+            continue;
+        struct drm_resource *buffer = drm_resource(dispatch->buffers[i]);
+        buffers[i] = drm_use_resource(queue, buffer, DRM_READ | DRM_WRITE);
+        buffer->filled = buffers[i].size;
+        buffer->writes++;
+        buffer->version = ++queue->device->versions;
+    }
+    queue->call.pipeline = dispatch->pipeline;
+    queue->call.bindings = dispatch->bindings;
+    bind_textures(queue, dispatch->pipeline, dispatch->bindings);
+    bool fits = queue->batch.acts =
+        queue->device->family->dispatch(queue, &queue->call, dispatch, buffers);
+    result = drm_queue_submit(queue, 0);
+    return fits ? result : DEVICE_DOES_NOT_FIT;
 }

@@ -21,9 +21,10 @@ struct drm_family {
 
     /* The kernel */
 
-    /* Sets the handle of a buffer of `size` and `kind`, which holds zeros. */
+    /* Sets the handle of a buffer of `size` and `kind`, which holds zeros or is `gpu_only`. */
     int (*create_buffer)(struct drm_device *device, struct drm_buffer *buffer);
-    /* Sets the address of a buffer that was made or imported, and gives its offset for mmap. */
+    /* Sets the address of a buffer that was made or imported, and gives its offset for mmap. It may
+     * also set the kind of an import, and `gpu_only`. */
     int (*locate_buffer)(struct drm_device *device, struct drm_buffer *buffer, uint64_t *offset);
     /*
      * Hands the encoded batch to the kernel, with the device's submit lock held. Jobs are numbered
@@ -38,13 +39,20 @@ struct drm_family {
 
     /* Images */
 
-    /* `layout` arrives as zeros, but for its format. An import also has the stride of level 0, and
-     * false refuses that. A shared image must follow the description's modifier. */
+    /* `layout` arrives as zeros, but for its format. An import also has its kind and the stride of
+     * level 0, and false refuses that. A shared image must follow the description's modifier. */
     bool (*lay_out)(const struct drm_device *device, const struct device_resource_desc *desc,
                     struct drm_layout *layout);
     /* For layouts with a `tiling`: copies between a rectangle of one image and plain rows. */
     void (*copy_tiled)(const struct drm_resource *resource, uint32_t level, char *image,
                        struct device_rect rect, struct util_pixels rows, bool to_image);
+    /* For memory that is `gpu_only`: records a copy of a rectangle from or to plain rows. */
+    void (*transfer)(struct drm_queue *queue, const struct drm_region *image, uint64_t rows,
+                     uint32_t stride, bool to_image);
+    /* Optional: records a copy between two images, with or without turning it upside down.
+     * Returns false if the GPU cannot convert the format. */
+    bool (*copy)(struct drm_queue *queue, const struct drm_region *to,
+                 const struct drm_region *from, bool flip);
 
     /* Drawing */
 
@@ -60,10 +68,18 @@ struct drm_family {
     /* Optional: derives what draws need from a pipeline, whose variants have their code. Returns
      * memory from malloc(), or NULL. */
     void *(*prepare)(const struct drm_device *device, const struct device_pipeline *pipeline);
-    /* A batch begins: forget all recorded commands and state. */
+    /* A batch begins: forget all recorded commands and state. One that begins with a transfer or a
+     * copy gets its attachments later, if ever. */
     void (*begin)(struct drm_queue *queue);
     /* Records a draw. Set `batch.full` to have the batch submitted after it. */
     void (*draw)(struct drm_queue *queue, const struct drm_draw_call *call);
+    /* Optional: records a clear, whose rectangle is as it lies in memory. Returns the aspects that
+     * it leaves to a draw. */
+    uint32_t (*clear)(struct drm_queue *queue, const struct device_clear *clear);
+    /* With `has_compute`: records a grid, as the batch's last work. The call has the pipeline, the
+     * uniforms and the textures. Returns false if the block is too large. */
+    bool (*dispatch)(struct drm_queue *queue, const struct drm_draw_call *call,
+                     const struct device_dispatch *dispatch, const struct drm_span *buffers);
     /* Completes the commands, now that `load` and `store` are known. */
     void (*encode)(struct drm_queue *queue);
     void (*finish_queue)(struct drm_queue *queue); /* optional */

@@ -101,9 +101,11 @@ static int map_buffer(struct drm_device *device, struct drm_buffer *buffer)
     if (error)
         return error;
     bool imported = buffer->dma_buf >= 0;
-    char *bytes = mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                       imported ? buffer->dma_buf : device->fd, imported ? 0 : (off_t)offset);
-    if (bytes == MAP_FAILED && !imported)
+    char *bytes = MAP_FAILED;
+    if (!buffer->gpu_only)
+        bytes = mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                     imported ? buffer->dma_buf : device->fd, imported ? 0 : (off_t)offset);
+    if (bytes == MAP_FAILED && !imported && !buffer->gpu_only)
         return ENOMEM;
     buffer->bytes = bytes == MAP_FAILED ? NULL : bytes;
     size_t size = buffer->size / buffer->piece_count;
@@ -192,7 +194,8 @@ struct drm_memory *drm_memory_create(struct drm_device *device, size_t size, uin
     pthread_mutex_unlock(&heap->lock);
     if (!memory)
         return NULL;
-    if (flags & DRM_MEMORY_ZEROED && memory->freed_at)
+    memory->lacks_zeros = flags & DRM_MEMORY_ZEROED && !memory->bytes;
+    if (flags & DRM_MEMORY_ZEROED && memory->freed_at && memory->bytes)
         memset(memory->bytes, 0, size);
     memory->references = 1;
     return memory;

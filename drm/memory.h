@@ -1,6 +1,6 @@
 /*
  * GPU memory. Small pieces share a kernel buffer, and a piece that is released is used again once
- * the GPU has finished with it. All of it is mapped. Thread-safe.
+ * the GPU has finished with it. It is mapped, unless the family keeps it from the CPU. Thread-safe.
  */
 #pragma once
 
@@ -17,7 +17,8 @@ struct drm_buffer {
     size_t size;
     uint64_t address;
     char *bytes;
-    int dma_buf; /* -1 until it is shared */
+    int dma_buf;   /* -1 until it is shared */
+    bool gpu_only; /* it is not mapped, and need not start as zeros */
     uint32_t piece_count, free_count;
     struct drm_memory *pieces;
     struct drm_buffer *next_shared;
@@ -31,6 +32,9 @@ struct drm_memory {
     size_t size;
     _Atomic uint32_t references;
     _Atomic uint64_t last_use, last_write; /* jobs */
+    /* Only the GPU can write the zeros that were asked for. The family's `submit` has it do so
+     * ahead of the first job that uses the memory. */
+    bool lacks_zeros;
 
     struct drm_device *device;
     struct drm_memory *previous, *next; /* while it is free */

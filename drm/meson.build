@@ -5,7 +5,7 @@ endforeach
 driver_dependencies += dependency('dl')
 
 driver_sources += files('builtin.c', 'clear.c', 'device.c', 'discovery.c', 'draw.c', 'memory.c',
-                        'queue.c', 'resource.c', 'timeline.c', 'vertices.c')
+                        'queue.c', 'resource.c', 'timeline.c', 'transfer.c', 'vertices.c')
 
 # A family adds its name here, and defines NAME_family.
 drm_families = []

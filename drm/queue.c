@@ -132,19 +132,35 @@ uint64_t drm_upload(struct drm_queue *queue, const void *data, size_t size, size
 
 /* Batches */
 
+struct drm_attachment drm_use_image(struct drm_queue *queue, struct device_image image,
+                                    uint32_t access)
+{
+    struct drm_resource *resource = drm_resource(image.resource);
+    struct drm_memory *memory = drm_resource_memory(resource);
+    drm_use(queue, memory, access);
+    struct drm_attachment attachment = {
+        resource, memory->address + resource->offset + drm_image_offset(image), image.level,
+        resource->layout.levels[image.level].stride, memory};
+    drm_memory_unref(memory);
+    return attachment;
+}
+
 static void attach(struct drm_queue *queue, struct drm_attachment *attachment,
                    struct device_image image)
 {
     if (!image.resource)
         return;
-    struct drm_resource *resource = drm_resource(image.resource);
-    struct drm_memory *memory = drm_resource_memory(resource);
-    drm_use(queue, memory, DRM_READ | DRM_WRITE);
-    *attachment = (struct drm_attachment){
-        resource, memory->address + resource->offset + drm_image_offset(image), image.level,
-        resource->layout.levels[image.level].stride, memory};
-    drm_memory_unref(memory);
+    *attachment = drm_use_image(queue, image, DRM_READ | DRM_WRITE);
     queue->batch.top_down |= image.resource->desc.top_down;
+}
+
+void drm_define_attachment(struct drm_queue *queue, const struct device_resource *resource)
+{
+    for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++)
+        if (queue->pass.colors[i].resource == resource)
+            queue->pass.undefined &= ~(uint32_t)(DEVICE_COLOR << i);
+    if (queue->pass.depth_stencil.resource == resource)
+        queue->pass.undefined &= ~(uint32_t)DEPTH_STENCIL;
 }
 
 static void close_batch(struct drm_queue *queue)
@@ -160,15 +176,26 @@ static void close_batch(struct drm_queue *queue)
     queue->renamed_bytes = 0;
 }
 
+enum device_result drm_queue_begin(struct drm_queue *queue)
+{
+    if (drm_queue_is_lost(queue))
+        return DEVICE_LOST;
+    if (!queue->batch.open) {
+        queue->batch.open = true;
+        queue->device->family->begin(queue);
+    }
+    return queue->batch.failed ? drm_queue_submit(queue, 0) : DEVICE_OK;
+}
+
 enum device_result drm_queue_open(struct drm_queue *queue)
 {
     struct drm_batch *batch = &queue->batch;
     const struct device_pass *pass = &queue->pass;
     if (drm_queue_is_lost(queue))
         return DEVICE_LOST;
-    if (batch->open)
+    if (batch->attached)
         return DEVICE_OK;
-    batch->open = true;
+    batch->attached = true;
     batch->width = pass->width;
     batch->height = pass->height;
     for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++) {
@@ -183,8 +210,7 @@ enum device_result drm_queue_open(struct drm_queue *queue)
         batch->present |=
             (format->depth_bits ? DEVICE_DEPTH : 0) | (format->stencil_bits ? DEVICE_STENCIL : 0);
     }
-    queue->device->family->begin(queue);
-    return batch->failed ? drm_queue_submit(queue, 0) : DEVICE_OK;
+    return drm_queue_begin(queue);
 }
 
 /* Returns whether the batch has any effect. */
@@ -200,7 +226,7 @@ static bool plan(struct drm_batch *batch, uint32_t undefined, uint32_t discard)
     batch->load = needed & ~undefined & ~batch->cleared;
     for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++)
         resolves |= batch->resolves[i].resource && batch->written & DEVICE_COLOR << i;
-    return batch->store || resolves;
+    return batch->store || resolves || batch->acts;
 }
 
 enum device_result drm_queue_submit(struct drm_queue *queue, uint32_t discard)
@@ -279,6 +305,8 @@ static struct device_queue *create(struct device *base)
 static void destroy(struct device_queue *base)
 {
     struct drm_queue *queue = drm_queue(base);
+    if (queue->batch.acts)
+        drm_queue_submit(queue, 0);
     close_batch(queue);
     hold_attachments(&queue->pass, false);
     if (queue->device->family->finish_queue)
@@ -297,4 +325,6 @@ const struct device_queue_impl drm_queue_impl = {.create = create,
                                                  .clear = drm_queue_clear,
                                                  .draw = drm_queue_draw,
                                                  .end_pass = end_pass,
-                                                 .flush = flush};
+                                                 .flush = flush,
+                                                 .dispatch = drm_queue_dispatch,
+                                                 .copy = drm_queue_copy};

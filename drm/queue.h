@@ -34,8 +34,16 @@ struct drm_attachment {
     struct drm_memory *memory;
 };
 
+/* A rectangle of an image as it lies in memory, which the batch uses. */
+struct drm_region {
+    struct drm_attachment image;
+    uint32_t layer;
+    struct device_rect rect;
+};
+
 struct drm_batch {
-    bool open, failed, full;
+    bool open, attached, failed, full;
+    bool acts; /* it does more than draw: it copies or computes */
     /* Rows run from the top, so y is height - y. Rectangles and draws are converted already, but
      * not what a fragment shader sees: its position, derivatives in y and point coordinate. */
     bool top_down;
@@ -95,6 +103,7 @@ struct drm_queue {
     uint64_t last_job;
     size_t renamed_bytes; /* since the last job */
     struct drm_memory *being_read;
+    struct drm_memory *staged[2]; /* the rows of images that are mapped, and are `gpu_only` */
 
     struct device_pass pass; /* `undefined` shrinks as batches store */
     struct drm_batch batch;
@@ -145,13 +154,30 @@ static inline bool drm_queue_is_lost(const struct drm_queue *queue)
 }
 
 uint32_t drm_batch_access(const struct drm_batch *batch, const struct drm_memory *memory);
-/* Opens a batch for the pass, unless one is open. */
+/* Describes an image, and uses its memory. */
+struct drm_attachment drm_use_image(struct drm_queue *queue, struct device_image image,
+                                    uint32_t access);
+/* Opens a batch, unless one is open. The second also gives it the pass's attachments. */
+enum device_result drm_queue_begin(struct drm_queue *queue);
 enum device_result drm_queue_open(struct drm_queue *queue);
 /* Submits the open batch, if any. The pass goes on. */
 enum device_result drm_queue_submit(struct drm_queue *queue, uint32_t discard);
 
 enum device_result drm_queue_draw(struct device_queue *base, const struct device_draw *draw);
 enum device_result drm_queue_clear(struct device_queue *base, const struct device_clear *clear);
+
+enum device_result drm_queue_dispatch(struct device_queue *base,
+                                      const struct device_dispatch *dispatch);
+enum device_result drm_queue_copy(struct device_queue *base, struct device_image to, int32_t x,
+                                  int32_t y, struct device_image from, struct device_rect rect);
+
+/* Map and unmap an image whose memory is `gpu_only`. */
+enum device_result drm_stage(struct drm_queue *queue, struct device_image image,
+                             struct device_rect rect, bool write, struct util_pixels *pixels);
+void drm_unstage(struct drm_queue *queue, struct device_image image, struct device_rect rect,
+                 bool write, struct util_pixels pixels);
+/* What is written to an attachment must be loaded, even if the pass began without it. */
+void drm_define_attachment(struct drm_queue *queue, const struct device_resource *resource);
 
 /* Fill in the call's attributes; and then its topology, counts and indices. The second returns
  * false if there is nothing to draw. */

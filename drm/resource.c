@@ -31,7 +31,7 @@ static struct device_resource *create(struct device *base, const struct device_r
         return NULL;
     struct drm_layout *layout = &resource->layout;
     uint32_t flags = DRM_MEMORY_ZEROED | (desc->usage & DEVICE_USE_SHARE ? DRM_MEMORY_ALONE : 0);
-    bool is_buffer = desc->target == COMPILER_TARGET_BUFFER;
+    bool is_buffer = drm_is_buffer(desc);
     if (is_buffer)
         layout->size = desc->width;
     if (is_buffer || device->family->lay_out(device, desc, layout))
@@ -66,10 +66,13 @@ static enum device_result import(struct device *base, const struct device_resour
     resource->offset = source->offset;
     int error = EINVAL;
     if (source->offset % ALIGNMENT == 0 && (uint64_t)source->stride * desc->height <= INT32_MAX &&
-        source->stride >= desc->width * util_format_info(desc->format)->bytes &&
-        device->family->lay_out(device, &shared, layout) && layout->format == desc->format)
+        source->stride >= desc->width * util_format_info(desc->format)->bytes)
         error = drm_memory_import(device, source->fd, &resource->memory);
-    if (error || (uint64_t)source->offset + layout->size > resource->memory->size) {
+    if (!error)
+        layout->kind = resource->memory->buffer->kind;
+    if (error || !device->family->lay_out(device, &shared, layout) ||
+        layout->format != desc->format ||
+        (uint64_t)source->offset + layout->size > resource->memory->size) {
         destroy(&resource->base);
         return error == ENOMEM ? DEVICE_OUT_OF_MEMORY : DEVICE_DOES_NOT_FIT;
     }
@@ -109,7 +112,7 @@ static bool rename_memory(struct drm_queue *queue, struct drm_resource *resource
     if (!fresh)
         return false;
     memcpy(fresh->bytes, (*memory)->bytes, kept);
-    if (resource->base.desc.target == COMPILER_TARGET_BUFFER)
+    if (drm_is_buffer(&resource->base.desc))
         memset(fresh->bytes + kept, 0, layout->size - kept);
     pthread_mutex_lock(&device->resource_lock);
     struct drm_memory *old = resource->memory;
@@ -156,25 +159,6 @@ static enum device_result map_buffer(struct drm_queue *queue, struct drm_resourc
     return result;
 }
 
-/* The rectangle as it lies in memory. */
-static struct device_rect stored_rect(const struct device_resource_desc *desc,
-                                      struct device_rect rect)
-{
-    if (desc->top_down)
-        rect.y = (int32_t)desc->height - rect.y - rect.height;
-    return rect;
-}
-
-static struct util_pixels oriented(const struct device_resource_desc *desc,
-                                   struct util_pixels pixels, int32_t height)
-{
-    if (desc->top_down) {
-        pixels.data = (char *)pixels.data + (height - 1) * pixels.stride;
-        pixels.stride = -pixels.stride;
-    }
-    return pixels;
-}
-
 static enum device_result map_image(struct drm_queue *queue, struct device_image image,
                                     struct drm_memory **memory, struct device_rect rect, bool write,
                                     struct util_pixels *pixels)
@@ -188,17 +172,13 @@ static enum device_result map_image(struct drm_queue *queue, struct device_image
         return DEVICE_OUT_OF_MEMORY;
     if (!write && drm_queue_is_lost(queue))
         return DEVICE_LOST;
-    /* What is written to an attachment must be loaded, even if the pass began without it. */
-    for (unsigned i = 0; write && i < COMPILER_MAX_TARGETS; i++)
-        if (queue->pass.colors[i].resource == image.resource)
-            queue->pass.undefined &= ~(uint32_t)(DEVICE_COLOR << i);
-    if (write && queue->pass.depth_stencil.resource == image.resource)
-        queue->pass.undefined &= ~(uint32_t)(DEVICE_DEPTH | DEVICE_STENCIL);
+    if (write)
+        drm_define_attachment(queue, image.resource);
 
     ptrdiff_t bytes = util_format_info(layout->format)->bytes;
     char *start = (*memory)->bytes + resource->offset + drm_image_offset(image);
     struct util_pixels rows = {.format = layout->format};
-    rect = stored_rect(desc, rect);
+    rect = drm_stored_rect(desc, rect);
     if (layout->tiling) {
         rows.stride = rect.width * bytes;
         rows.data = malloc((size_t)rows.stride * (size_t)rect.height);
@@ -211,7 +191,7 @@ static enum device_result map_image(struct drm_queue *queue, struct device_image
     device_dma_buf_begin((*memory)->buffer->dma_buf, write);
     if (layout->tiling && !write)
         queue->device->family->copy_tiled(resource, image.level, start, rect, rows, false);
-    *pixels = oriented(desc, rows, rect.height);
+    *pixels = drm_oriented(desc, rows, rect.height);
     return DEVICE_OK;
 }
 
@@ -221,7 +201,11 @@ static enum device_result map(struct device_queue *base, struct device_image ima
     struct drm_queue *queue = drm_queue(base);
     struct drm_resource *resource = drm_resource(image.resource);
     struct drm_memory *memory = drm_resource_memory(resource);
-    enum device_result result = image.resource->desc.target == COMPILER_TARGET_BUFFER
+    if (memory->buffer->gpu_only) {
+        drm_memory_unref(memory);
+        return drm_stage(queue, image, rect, write, pixels);
+    }
+    enum device_result result = drm_is_buffer(&image.resource->desc)
                                     ? map_buffer(queue, resource, &memory, rect, pixels)
                                     : map_image(queue, image, &memory, rect, write, pixels);
     /* A copy within a resource renames it while the source is mapped. */
@@ -240,12 +224,17 @@ static void unmap(struct device_queue *base, struct device_image image, struct d
     struct drm_queue *queue = drm_queue(base);
     struct drm_resource *resource = drm_resource(image.resource);
     struct drm_memory *memory = drm_resource_memory(resource);
+    if (memory->buffer->gpu_only) {
+        drm_memory_unref(memory);
+        drm_unstage(queue, image, rect, write, pixels);
+        return;
+    }
     if (resource->layout.tiling) {
-        struct util_pixels rows = oriented(&image.resource->desc, pixels, rect.height);
+        struct util_pixels rows = drm_oriented(&image.resource->desc, pixels, rect.height);
         if (write)
             queue->device->family->copy_tiled(
                 resource, image.level, memory->bytes + resource->offset + drm_image_offset(image),
-                stored_rect(&image.resource->desc, rect), rows, true);
+                drm_stored_rect(&image.resource->desc, rect), rows, true);
         free(rows.data);
     }
     device_dma_buf_end(memory->buffer->dma_buf, write);

@@ -40,5 +40,31 @@ static inline size_t drm_image_offset(struct device_image image)
     return level->offset + image.layer * level->layer_stride;
 }
 
+/* A texture of the buffer target is an image of one row. */
+static inline bool drm_is_buffer(const struct device_resource_desc *desc)
+{
+    return desc->target == COMPILER_TARGET_BUFFER && !(desc->usage & DEVICE_USE_SAMPLE);
+}
+
+/* The rectangle as it lies in memory. */
+static inline struct device_rect drm_stored_rect(const struct device_resource_desc *desc,
+                                                 struct device_rect rect)
+{
+    if (desc->top_down)
+        rect.y = (int32_t)desc->height - rect.y - rect.height;
+    return rect;
+}
+
+/* Turns rows as they lie in memory into rows from row 0, and back. */
+static inline struct util_pixels drm_oriented(const struct device_resource_desc *desc,
+                                              struct util_pixels pixels, int32_t height)
+{
+    if (desc->top_down) {
+        pixels.data = (char *)pixels.data + (height - 1) * pixels.stride;
+        pixels.stride = -pixels.stride;
+    }
+    return pixels;
+}
+
 /* Returns a reference to the resource's present memory. */
 struct drm_memory *drm_resource_memory(struct drm_resource *resource);

@@ -71,6 +71,7 @@ enum device_result drm_job_submit(struct drm_queue *queue)
             const struct drm_use *use = &queue->batch.memories.list[i];
             struct drm_memory *memory = use->object;
             memory->last_use = job;
+            memory->lacks_zeros = false;
             if (use->access & DRM_WRITE)
                 memory->last_write = job;
         }

@@ -179,10 +179,10 @@ void drm_bind_attributes(struct drm_queue *queue, const struct device_draw *draw
 
 static uint32_t whole_primitives(enum device_topology topology, uint32_t count)
 {
-    uint32_t size = topology >= DEVICE_TRIANGLES ? 3 : topology >= DEVICE_LINES ? 2 : 1;
-    if (topology == DEVICE_LINES || topology == DEVICE_TRIANGLES)
-        return count - count % size;
-    return count < size ? 0 : count;
+    /* The vertices of the first primitive, and of each further one, by topology. */
+    static const uint8_t sizes[][2] = {{1, 1}, {2, 2}, {2, 1}, {2, 1}, {3, 3}, {3, 1},
+                                       {3, 1}, {4, 4}, {4, 1}, {6, 6}, {6, 2}};
+    return count < sizes[topology][0] ? 0 : count - count % sizes[topology][1];
 }
 
 static struct sequence find_sequence(struct drm_queue *queue, const struct device_draw *draw)

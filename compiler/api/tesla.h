@@ -53,6 +53,8 @@ struct compiler_tesla_code {
     uint32_t sampler_count;
     struct compiler_tesla_sampler {
         uint8_t view, sampler;
+        uint8_t target; /* enum compiler_target */
+        bool compares;  /* the sampler must, and otherwise must not */
     } samplers[COMPILER_TESLA_SAMPLERS];
 
     /* Vertex and geometry: RESULTS, at least 1. Fragment: FP_RESULTS. */
