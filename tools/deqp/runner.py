@@ -160,15 +160,31 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def deqp_command(options: argparse.Namespace) -> list[str]:
-    command = [options.binary]
+def program_path(program: Path) -> str:
+    if not program.is_file() or not os.access(program, os.X_OK):
+        raise RunError(f"{program} is not a program")
+    return str(program.resolve())
+
+
+def launcher(options: argparse.Namespace) -> list[str]:
     if options.driver == "drmshader":
-        command.insert(0, options.drmshader)
-    for program in command:
-        if not program.is_file() or not os.access(program, os.X_OK):
-            raise RunError(f"{program} is not a program")
-    words = [str(program.resolve()) for program in command]
-    words[1:1] = ["exec", "--"] if options.driver == "drmshader" else []
+        return [program_path(options.drmshader), "exec", "--"]
+    if os.environ.get("DRMSHADER_DEVICE", "").startswith("virtual:"):
+        return [program_path(options.drmshader), "exec", "--driver", "system", "--"]
+    return []
+
+
+def compositor(options: argparse.Namespace) -> Weston:
+    """Mesa uses a GPU only if the compositor has one, so Weston gets a virtual GPU too."""
+    if options.driver == "drmshader" or not launcher(options):
+        return Weston()
+    weston = Weston(renderer="gl", width=64, height=64, prefix=launcher(options))
+    weston.command.append("--shell=kiosk-shell.so")
+    return weston
+
+
+def deqp_command(options: argparse.Namespace) -> list[str]:
+    words = [*launcher(options), program_path(options.binary)]
     words += [f"--deqp-gl-config-name={options.config}", f"--deqp-surface-type={options.surface}",
               f"--deqp-surface-width={options.size}", f"--deqp-surface-height={options.size}",
               "--deqp-watchdog=disable"]
@@ -183,7 +199,7 @@ def run(options: argparse.Namespace, cases: list[str]) -> dict[str, Result]:
     size = len(cases) if options.log else min(options.batch, -(-len(cases) // options.jobs))
     with ExitStack() as stack:
         environment = (dict(os.environ) if options.no_weston
-                       else stack.enter_context(Weston()).environment())
+                       else stack.enter_context(compositor(options)).environment())
         runner = Runner(command, options.binary.resolve().parent, environment, options.timeout,
                         len(cases))
         pool = stack.enter_context(ThreadPoolExecutor(options.jobs))
