@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-#define MAX_FIELDS 24
+#define MAX_FIELDS 26
+#define BOTH_BITS 3
+#define SHORT_CONSTANTS 32
 
 const struct nv50_opcode_info nv50_opcodes[NV50_OPCODE_COUNT] = {
 #define OPCODE(name, text, operands) {text, operands},
@@ -31,28 +33,70 @@ struct nv50_instruction nv50_instruction(enum nv50_opcode opcode, enum nv50_size
         opcode, size, {[NV50_CONDITION] = NV50_ALWAYS, [NV50_LANES] = NV50_ALL_LANES}};
 }
 
-static bool decode_as(const struct form *form, const uint32_t words[2],
+/* The part that says whether a long instruction's second source is a constant. */
+static enum nv50_part second_constant(enum nv50_opcode opcode)
+{
+    return strchr(nv50_opcodes[opcode].operands, 's') ? NV50_C_IS_CONSTANT : NV50_B_IS_CONSTANT;
+}
+
+/*
+ * Two bits that would each choose a source together mean a vertex. A long instruction then has a
+ * constant unless the bit for an input is set. A short one keeps a constant's bank on top of B.
+ */
+static void read_form(const struct form *form, const uint32_t words[2],
                       struct nv50_instruction *instruction)
 {
-    uint32_t rest[2] = {words[0], words[1]};
+    uint32_t *parts = instruction->parts;
     *instruction = nv50_instruction(form->opcode, form->size);
     for (const struct util_field *field = form->fields; field->width; field++) {
-        uint32_t *part = &instruction->parts[field->type];
-        *part &= ~(util_field_mask(*field) << field->shift);
-        *part |= util_field_get(*field, words);
-        util_field_set(*field, rest, 0);
+        parts[field->type] &= ~(util_field_mask(*field) << field->shift);
+        parts[field->type] |= util_field_get(*field, words);
     }
-    /* The two bits together are the mark of an immediate. */
-    return rest[0] == form->words[0] && rest[1] == form->words[1] &&
-           !(instruction->parts[NV50_JOIN] && instruction->parts[NV50_EXIT]);
+    parts[NV50_A_IS_VERTEX] = parts[NV50_A_IS_VERTEX] == BOTH_BITS;
+    if (parts[NV50_A_IS_VERTEX]) {
+        parts[NV50_B_IS_CONSTANT] = parts[NV50_C_IS_CONSTANT] = false;
+        parts[second_constant(form->opcode)] = !parts[NV50_A_IS_INPUT];
+        parts[NV50_A_IS_INPUT] = false;
+    } else if (form->size == NV50_SHORT && parts[NV50_B_IS_CONSTANT]) {
+        parts[NV50_BANK] = parts[NV50_B] / SHORT_CONSTANTS;
+        parts[NV50_B] %= SHORT_CONSTANTS;
+    }
+}
+
+static void write_form(const struct form *form, struct nv50_instruction instruction,
+                       uint32_t words[2])
+{
+    uint32_t *parts = instruction.parts;
+    if (parts[NV50_A_IS_VERTEX]) {
+        parts[NV50_A_IS_INPUT] = !parts[second_constant(form->opcode)];
+        parts[NV50_B_IS_CONSTANT] = parts[NV50_C_IS_CONSTANT] = true;
+        parts[NV50_A_IS_VERTEX] = BOTH_BITS;
+    } else if (form->size == NV50_SHORT && parts[NV50_B_IS_CONSTANT]) {
+        parts[NV50_B] += parts[NV50_BANK] * SHORT_CONSTANTS;
+    }
+    memcpy(words, form->words, sizeof(form->words));
+    for (const struct util_field *field = form->fields; field->width; field++)
+        util_field_set(*field, words, parts[field->type]);
+}
+
+/* The two bits together are the mark of an immediate. */
+static bool has_one_ending(const struct nv50_instruction *instruction)
+{
+    return !instruction->parts[NV50_JOIN] || !instruction->parts[NV50_EXIT];
 }
 
 bool nv50_decode(const uint32_t *words, struct nv50_instruction *instruction)
 {
-    uint32_t both[2] = {words[0], nv50_word_count(words[0]) == 2 ? words[1] : 0};
-    for (const struct form *form = forms; form < forms + UTIL_COUNT(forms); form++)
-        if ((both[0] & form->words[0]) == form->words[0] && decode_as(form, both, instruction))
+    uint32_t both[2] = {words[0], nv50_word_count(words[0]) == 2 ? words[1] : 0}, again[2];
+    for (const struct form *form = forms; form < forms + UTIL_COUNT(forms); form++) {
+        if ((both[0] & form->words[0]) != form->words[0] ||
+            (both[1] & form->words[1]) != form->words[1])
+            continue;
+        read_form(form, both, instruction);
+        write_form(form, *instruction, again);
+        if (!memcmp(both, again, sizeof(both)) && has_one_ending(instruction))
             return true;
+    }
     return false;
 }
 
@@ -61,12 +105,11 @@ bool nv50_encode(const struct nv50_instruction *instruction, uint32_t words[2])
     for (const struct form *form = forms; form < forms + UTIL_COUNT(forms); form++) {
         if (form->opcode != instruction->opcode || form->size != instruction->size)
             continue;
-        memcpy(words, form->words, sizeof(form->words));
-        for (const struct util_field *field = form->fields; field->width; field++)
-            util_field_set(*field, words, instruction->parts[field->type]);
         /* Whatever found no room is missing when it is read back. */
         struct nv50_instruction check;
-        return decode_as(form, words, &check) &&
+        write_form(form, *instruction, words);
+        read_form(form, words, &check);
+        return has_one_ending(&check) &&
                !memcmp(check.parts, instruction->parts, sizeof(check.parts));
     }
     return false;

@@ -1,7 +1,7 @@
 /*
- * The machine instructions of Tesla's vertex and fragment programs. An instruction is an opcode, a
- * size and the values of its parts. One table, forms.def, says where each part lies, and serves the
- * encoder, the decoder and the printer. All functions are pure.
+ * The machine instructions of Tesla's programs. An instruction is an opcode, a size and the values
+ * of its parts. One table, forms.def, says where each part lies, and serves the encoder, the
+ * decoder and the printer. All functions are pure.
  */
 #pragma once
 
@@ -27,13 +27,14 @@ enum nv50_size {
     X(A)                                                                                           \
     X(B)                                                                                           \
     X(C)                                                                                           \
-    X(A_IS_INPUT)                                                                                  \
+    X(A_IS_INPUT)  /* in a compute program it is shared memory: see nv50_shared_source() */        \
+    X(A_IS_VERTEX) /* geometry: word A of the vertex whose base is in ADDRESS */                   \
     X(B_IS_CONSTANT)                                                                               \
     X(C_IS_CONSTANT)                                                                               \
     X(B_IS_NUMBER)                                                                                 \
-    X(BANK)    /* of constants */                                                                  \
+    X(BANK)    /* of constants or global memory, or a barrier's number */                          \
     X(ADDRESS) /* a register that is added to a constant's offset, or to OFFSET; 0 is none */      \
-    X(OFFSET)  /* in bytes in local memory, else in words */                                       \
+    X(OFFSET)  /* in bytes in local memory, else in units of what is accessed */                   \
     X(IMMEDIATE)                                                                                   \
     X(TARGET)    /* in bytes from the start of the stage's code segment */                         \
     X(CONDITION) /* on FLAGS_IN, under which a thread takes part */                                \
@@ -67,7 +68,8 @@ enum nv50_size {
     X(CUBE)                                                                                        \
     X(TEXEL_OFFSETS) /* 4 bits each, with z lowest */                                              \
     X(LIVE_ONLY)                                                                                   \
-    X(ALL_DERIVATIVES)
+    X(ALL_DERIVATIVES)                                                                             \
+    X(LOCK) /* a load takes the word's lock, and sets SIGN if it got it; a store gives it back */
 
 enum nv50_part {
 #define X(name) NV50_##name,
@@ -88,7 +90,50 @@ enum nv50_logic { NV50_AND, NV50_OR, NV50_XOR, NV50_SECOND };
 
 /* Bits of a conversion's TYPE. With both of the first two, it is the low byte of 32 bits. */
 enum nv50_source_type { NV50_FROM_WIDE = 1, NV50_FROM_BYTE = 2, NV50_FROM_SIGNED = 4 };
-enum nv50_local_type { NV50_LOCAL_128 = 5, NV50_LOCAL_64 = 4, NV50_LOCAL_32 = 6 };
+
+/* The TYPE of an access to local or global memory. */
+enum nv50_local_type {
+    NV50_LOCAL_U8,
+    NV50_LOCAL_S8,
+    NV50_LOCAL_U16,
+    NV50_LOCAL_S16,
+    NV50_LOCAL_64,
+    NV50_LOCAL_128,
+    NV50_LOCAL_32,
+    NV50_LOCAL_S32,
+};
+
+/* The TYPE of a read of shared memory or of part of a constant, and that of a store. */
+enum nv50_shared_type { NV50_SHARED_U8, NV50_SHARED_U16, NV50_SHARED_S16, NV50_SHARED_32 };
+enum nv50_store_type { NV50_STORE_16, NV50_STORE_8, NV50_STORE_32 };
+
+enum nv50_atomic {
+    NV50_ATOMIC_ADD,
+    NV50_ATOMIC_EXCHANGE,
+    NV50_ATOMIC_COMPARE_EXCHANGE, /* stores C if it finds B */
+    NV50_ATOMIC_INCREMENT = 4,    /* these two wrap at B */
+    NV50_ATOMIC_DECREMENT,
+    NV50_ATOMIC_MAXIMUM,
+    NV50_ATOMIC_MINIMUM,
+    NV50_ATOMIC_AND = 10,
+    NV50_ATOMIC_OR,
+    NV50_ATOMIC_XOR,
+};
+
+/* The FUNCTION of FROM_SPECIAL. The stride is what one more word adds to a vertex's base. */
+enum nv50_special { NV50_PHYSICAL_ID, NV50_CLOCK, NV50_VERTEX_STRIDE = 3, NV50_SAMPLE_ID = 8 };
+
+/* A geometry program's inputs are the bases of its vertices, and then this. */
+#define NV50_PRIMITIVE_ID_INPUT 6
+
+/* Shared memory starts with these, of 16 bits each. A thread starts with z << 26 | y << 16 | x. */
+enum nv50_shared_header {
+    NV50_HEADER_GRID_ID = 0,
+    NV50_HEADER_BLOCK_SIZE = 2, /* x, y and z */
+    NV50_HEADER_GRID_SIZE = 8,  /* x and y */
+    NV50_HEADER_BLOCK_ID = 12,
+    NV50_HEADER_PARAMETERS = 16, /* words */
+};
 
 /* QUAD has one for each pixel, the first highest. It takes A from PARTNER and C from itself. */
 enum nv50_quad_function { NV50_A_PLUS_C, NV50_C_MINUS_A, NV50_A_MINUS_C, NV50_ONLY_C };
@@ -113,6 +158,12 @@ struct nv50_instruction nv50_instruction(enum nv50_opcode opcode, enum nv50_size
 static inline unsigned nv50_word_count(uint32_t first_word)
 {
     return 1 + (first_word & 1);
+}
+
+/* Where the type starts in an A that names shared memory. The offset, in units, lies below it. */
+static inline unsigned nv50_shared_source(enum nv50_size size)
+{
+    return size == NV50_LONG ? 5 : 4;
 }
 
 /* False if any bit is of unknown meaning. The second word of a short instruction is not read. */

@@ -16,7 +16,7 @@ static void print_source(struct util_text *text, const uint32_t *parts, uint32_t
 {
     if (!constant)
         util_text_printf(text, "r%u", number);
-    else if (parts[NV50_ADDRESS])
+    else if (parts[NV50_ADDRESS] && !parts[NV50_A_IS_VERTEX])
         util_text_printf(text, "c%u[a%u + %u]", parts[NV50_BANK], parts[NV50_ADDRESS], number);
     else
         util_text_printf(text, "c%u[%u]", parts[NV50_BANK], number);
@@ -41,7 +41,16 @@ static void print_operand(struct util_text *text, const struct nv50_instruction 
         util_text_printf(text, "a%u", parts[NV50_DEST]);
         break;
     case 'a':
-        util_text_printf(text, parts[NV50_A_IS_INPUT] ? "in%u" : "r%u", parts[NV50_A]);
+        if (parts[NV50_A_IS_VERTEX])
+            util_text_printf(text, "vertex[a%u + %u]", parts[NV50_ADDRESS], parts[NV50_A]);
+        else if (parts[NV50_A_IS_INPUT] && parts[NV50_ADDRESS] && !parts[NV50_B_IS_CONSTANT] &&
+                 !parts[NV50_C_IS_CONSTANT])
+            util_text_printf(text, "in[a%u + %u]", parts[NV50_ADDRESS], parts[NV50_A]);
+        else
+            util_text_printf(text, parts[NV50_A_IS_INPUT] ? "in%u" : "r%u", parts[NV50_A]);
+        break;
+    case 'g':
+        util_text_printf(text, "g%u[r%u]", parts[NV50_BANK], parts[NV50_A]);
         break;
     case 'b':
         if (parts[NV50_B_IS_NUMBER] || instruction->opcode == NV50_TO_ADDRESS)
@@ -53,7 +62,8 @@ static void print_operand(struct util_text *text, const struct nv50_instruction 
         print_source(text, parts, parts[NV50_C], parts[NV50_C_IS_CONSTANT]);
         break;
     case 'o':
-        if (instruction->opcode == NV50_LOAD_CONSTANT)
+        if (instruction->opcode == NV50_LOAD_CONSTANT ||
+            instruction->opcode == NV50_LOAD_CONSTANT_PART)
             print_source(text, parts, parts[NV50_OFFSET], true);
         else if (parts[NV50_ADDRESS])
             util_text_printf(text, "[a%u + %u]", parts[NV50_ADDRESS], parts[NV50_OFFSET]);
