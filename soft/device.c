@@ -16,11 +16,6 @@
 enum { MOST_DEFAULT_THREADS = 16 };
 
 static const char *const layout_names[] = {"auto", "aos", "soa"};
-#ifdef __x86_64__
-static const char *const isa_names[] = {"sse2", "avx2", "avx512"};
-#else
-static const char *const isa_names[] = {"baseline"};
-#endif
 
 _Static_assert(sizeof(struct compiler_kernel_key) <= DEVICE_MAX_KEY_BYTES, "a key must fit");
 
@@ -145,11 +140,12 @@ static bool read_environment(struct soft_device *device, struct util_error *erro
     if (value && !choose(value, layout_names, UTIL_COUNT(layout_names), &device->layout))
         return fail(error, UTIL_INVALID, "DRMSHADER_LAYOUT is '%s', and not aos or soa", value);
 
-    device->isa = compiler_host_isa();
     value = util_environment("DRMSHADER_ISA");
-    if (value && !choose(value, isa_names, UTIL_COUNT(isa_names), &device->isa))
-        return fail(error, UTIL_INVALID, "DRMSHADER_ISA is '%s', and not avx512, avx2 or sse2",
-                    value);
+    int isa = value ? compiler_isa_named(value) : (int)compiler_host_isa();
+    if (isa < 0)
+        return fail(error, UTIL_INVALID, "DRMSHADER_ISA is '%s', and not %s", value,
+                    compiler_isa_choices());
+    device->isa = (uint8_t)isa;
     if (device->isa > compiler_host_isa())
         return fail(error, UTIL_INVALID, "DRMSHADER_ISA is '%s', which this processor lacks",
                     value);
@@ -180,7 +176,7 @@ struct device *soft_device_create(struct util_error *error)
     chosen.base.compiles_in_background = chosen.threads > 1;
     describe(&chosen.base.caps);
     snprintf(chosen.base.name, sizeof(chosen.base.name), "cpu (%s, %u lanes, %u thread%s)",
-             isa_names[chosen.isa], chosen.lanes, chosen.threads, chosen.threads > 1 ? "s" : "");
+             compiler_isa_name(chosen.isa), chosen.lanes, chosen.threads, chosen.threads > 1 ? "s" : "");
 
     struct soft_device *device = malloc(sizeof(*device));
     chosen.base.pool = device ? util_pool_create(chosen.threads) : NULL;

@@ -46,6 +46,25 @@ enum compiler_isa compiler_host_isa(void)
     return llvm_host_isa();
 }
 
+const char *compiler_isa_name(enum compiler_isa isa)
+{
+    return llvm_processor.isa_names[isa];
+}
+
+int compiler_isa_named(const char *name)
+{
+    for (int isa = 0; isa <= COMPILER_ISA_AVX512 && llvm_processor.isa_names[isa]; isa++)
+        if (!strcmp(name, llvm_processor.isa_names[isa]))
+            return isa;
+    return -1;
+}
+
+const char *compiler_isa_choices(void)
+{
+    return compiler_isa_name(COMPILER_ISA_AVX2) ? "sse2, avx2 or avx512"
+                                                : compiler_isa_name(COMPILER_ISA_BASELINE);
+}
+
 static bool is_interpreted(const struct compiler_kernel_key *key)
 {
     return key->interpret || util_debug_enabled(UTIL_DEBUG_INTERPRET);

@@ -20,6 +20,12 @@ enum compiler_isa {
 /* The best that this processor runs. */
 enum compiler_isa compiler_host_isa(void);
 
+const char *compiler_isa_name(enum compiler_isa isa);
+/* The instruction set of that name on this kind of processor, or -1. */
+int compiler_isa_named(const char *name);
+/* Those names, for a message: "sse2, avx2 or avx512". */
+const char *compiler_isa_choices(void);
+
 struct compiler_kernel_key {
     uint8_t stage; /* vertex or fragment */
     uint8_t layout, isa;

@@ -1,13 +1,13 @@
 #include "compiler/llvm/library.h"
 
+#include "compiler/llvm/target.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define TRIPLE "x86_64-unknown-linux-gnu"
 
 enum { ISA_COUNT = COMPILER_ISA_AVX512 + 1, MAX_IDLE_MACHINES = 4 };
 
@@ -73,9 +73,7 @@ static void *find(void *handle, const char *name)
 
 static void load(void)
 {
-    static const char *const initializers[] = {
-        "LLVMInitializeX86TargetInfo", "LLVMInitializeX86Target", "LLVMInitializeX86TargetMC",
-        "LLVMInitializeX86AsmPrinter"};
+    static const char *const parts[] = {"TargetInfo", "Target", "TargetMC", "AsmPrinter"};
     void *handle = dlopen(LLVM_LIBRARY, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     if (!handle) {
         snprintf(library.failure, sizeof(library.failure), "%s", dlerror());
@@ -84,13 +82,15 @@ static void load(void)
 #define LLVM_FUNCTION(name) llvm.name = find(handle, "LLVM" #name);
 #include "compiler/llvm/functions.def"
 #undef LLVM_FUNCTION
-    for (size_t i = 0; i < UTIL_COUNT(initializers); i++) {
-        void (*initialize)(void) = find(handle, initializers[i]);
+    for (size_t i = 0; i < UTIL_COUNT(parts); i++) {
+        char name[64];
+        snprintf(name, sizeof(name), "LLVMInitialize%s%s", llvm_processor.back_end, parts[i]);
+        void (*initialize)(void) = find(handle, name);
         if (initialize)
             initialize();
     }
     char *message = NULL;
-    if (!*library.failure && llvm.GetTargetFromTriple(TRIPLE, &library.target, &message)) {
+    if (!*library.failure && llvm.GetTargetFromTriple(llvm_processor.triple, &library.target, &message)) {
         snprintf(library.failure, sizeof(library.failure), "%s", message);
         llvm.DisposeMessage(message);
     }
@@ -149,7 +149,6 @@ static bool refuse(struct util_error *error, const char *cause)
 bool llvm_session_begin(struct llvm_session *session, enum compiler_isa isa,
                         struct util_error *error)
 {
-    static const char *const processors[ISA_COUNT] = {"x86-64", "x86-64-v3", "x86-64-v4"};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     *session = (struct llvm_session){.isa = isa};
     if (!enter(session))
@@ -161,7 +160,7 @@ bool llvm_session_begin(struct llvm_session *session, enum compiler_isa isa,
     }
     if (!session->machine) {
         session->machine =
-            llvm.CreateTargetMachine(library.target, TRIPLE, processors[isa], "",
+            llvm.CreateTargetMachine(library.target, llvm_processor.triple, llvm_processor.models[isa], llvm_target_features(),
                                      LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
     }
     session->context = llvm.ContextCreate();
@@ -169,7 +168,7 @@ bool llvm_session_begin(struct llvm_session *session, enum compiler_isa isa,
     session->module = llvm.ModuleCreateWithNameInContext("kernel", session->context);
     session->builder = llvm.CreateBuilderInContext(session->context);
     LLVMTargetDataRef layout = llvm.CreateTargetDataLayout(session->machine);
-    llvm.SetTarget(session->module, TRIPLE);
+    llvm.SetTarget(session->module, llvm_processor.triple);
     llvm.SetModuleDataLayout(session->module, layout);
     llvm.DisposeTargetData(layout);
     return true;

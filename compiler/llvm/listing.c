@@ -1,7 +1,23 @@
 #include "compiler/llvm/listing.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+
+static bool starts_comment(const char *text)
+{
+    return (text[0] == '#' && text[1] == ' ') || text[0] == '/' || text[0] == '@';
+}
+
+/* A bit for %xmm3 and its wider forms, or for ARM's v3 or q3, if the text starts with one. */
+static uint32_t vector_register(const char *text)
+{
+    if (text[0] == '%' && text[1] && text[2] == 'm' && text[3] == 'm')
+        return 1u << strtoul(text + 4, NULL, 10) % 32;
+    if (!isalnum((unsigned char)text[-1]) && strchr("vq", *text) && isdigit((unsigned char)text[1]))
+        return 1u << strtoul(text + 1, NULL, 10) % 32;
+    return 0;
+}
 
 void llvm_count_listing(const char *listing, struct compiler_kernel_info *info)
 {
@@ -14,10 +30,8 @@ void llvm_count_listing(const char *listing, struct compiler_kernel_info *info)
             continue;
         info->instructions++;
         info->spills += memmem(line, (size_t)(end - line), " Spill", 6) != NULL;
-        for (; line + 4 < end && *line != '#'; line++) {
-            if (line[0] == '%' && line[2] == 'm' && line[3] == 'm')
-                registers |= 1u << strtoul(line + 4, NULL, 10) % 32;
-        }
+        for (line++; line < end && !starts_comment(line); line++)
+            registers |= vector_register(line);
     }
     info->registers = (uint32_t)__builtin_popcount(registers);
 }

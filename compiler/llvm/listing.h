@@ -1,4 +1,4 @@
-/* Counts from a listing of x86 assembly, as LLVM writes it. */
+/* Counts from a listing of x86 or ARM assembly, as LLVM writes it. */
 #pragma once
 
 #include "compiler/api/kernel.h"

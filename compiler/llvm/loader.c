@@ -1,18 +1,26 @@
 #include "compiler/llvm/loader.h"
 
-#include <elf.h>
+#include "compiler/llvm/relocate.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#ifdef __x86_64__
-enum { HOST_MACHINE = EM_X86_64 };
+#if UINTPTR_MAX > UINT32_MAX
+#define RELOCATION_SYMBOL ELF64_R_SYM
+#define RELOCATION_TYPE ELF64_R_TYPE
 #else
-enum { HOST_MACHINE = EM_NONE };
+#define RELOCATION_SYMBOL ELF32_R_SYM
+#define RELOCATION_TYPE ELF32_R_TYPE
 #endif
+
+typedef ElfW(Ehdr) elf_header;
+typedef ElfW(Shdr) elf_section;
+typedef ElfW(Sym) elf_symbol;
 
 enum { MAX_SECTIONS = 32, MAX_ALIGNMENT = 4096, MAX_OBJECT_BYTES = 1 << 28 };
 
@@ -21,9 +29,9 @@ struct loader {
     size_t size;
     struct llvm_code *code;
     unsigned section_count;
-    Elf64_Shdr sections[MAX_SECTIONS];
+    elf_section sections[MAX_SECTIONS];
     size_t places[MAX_SECTIONS]; /* in the mapping */
-    const Elf64_Shdr *symbols;
+    const elf_section *symbols;
 };
 
 static void require(bool condition, const char *fault)
@@ -44,26 +52,34 @@ static void read_object(const struct loader *loader, uint64_t offset, void *data
     memcpy(data, loader->object + offset, size);
 }
 
+/* On 32-bit ARM, even a function that cannot unwind has a table that says so. */
+static bool is_unwinding(const struct loader *loader, size_t section)
+{
+    return LLVM_ELF_MACHINE == EM_ARM && section < loader->section_count &&
+           loader->sections[section].sh_type == SHT_ARM_EXIDX;
+}
+
 static bool is_mapped(const struct loader *loader, size_t section)
 {
-    return section < loader->section_count && loader->sections[section].sh_flags & SHF_ALLOC;
+    return section < loader->section_count && loader->sections[section].sh_flags & SHF_ALLOC &&
+           !is_unwinding(loader, section);
 }
 
 static void read_sections(struct loader *loader)
 {
-    Elf64_Ehdr header;
+    elf_header header;
     require(loader->size <= MAX_OBJECT_BYTES, "is too large");
     read_object(loader, 0, &header, sizeof(header));
     require(memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
+                header.e_ident[EI_CLASS] == LLVM_ELF_CLASS && header.e_ident[EI_DATA] == ELFDATA2LSB &&
                 header.e_type == ET_REL,
-            "is not relocatable 64-bit ELF");
-    require(header.e_machine == HOST_MACHINE && header.e_machine != EM_NONE,
+            "is not relocatable ELF of this word size");
+    require(header.e_machine == LLVM_ELF_MACHINE && header.e_machine != EM_NONE,
             "is for another processor");
-    require(header.e_shentsize == sizeof(Elf64_Shdr) && header.e_shnum <= MAX_SECTIONS,
+    require(header.e_shentsize == sizeof(elf_section) && header.e_shnum <= MAX_SECTIONS,
             "has a bad table of sections");
     loader->section_count = header.e_shnum;
-    read_object(loader, header.e_shoff, loader->sections, header.e_shnum * sizeof(Elf64_Shdr));
+    read_object(loader, header.e_shoff, loader->sections, header.e_shnum * sizeof(elf_section));
 }
 
 /* Returns the size of the mapping. */
@@ -71,9 +87,10 @@ static size_t place_sections(struct loader *loader)
 {
     size_t size = 0;
     for (unsigned i = 0; i < loader->section_count; i++) {
-        const Elf64_Shdr *section = &loader->sections[i];
+        const elf_section *section = &loader->sections[i];
         require(fits(section->sh_offset, section->sh_size, loader->size), "is cut short");
-        require(section->sh_type != SHT_REL, "has relocations without addends");
+        require(section->sh_type != (LLVM_ELF_TABLE == SHT_RELA ? SHT_REL : SHT_RELA),
+"has the wrong kind of relocations");
         if (section->sh_type == SHT_SYMTAB)
             loader->symbols = section;
         if (!is_mapped(loader, i))
@@ -84,21 +101,22 @@ static size_t place_sections(struct loader *loader)
         require(alignment <= MAX_ALIGNMENT, "has a bad alignment");
         loader->places[i] = UTIL_ALIGN(size, alignment);
         size = loader->places[i] + section->sh_size;
+        require(size <= MAX_OBJECT_BYTES, "is too large");
     }
-    require(size && size <= MAX_OBJECT_BYTES && loader->symbols, "has no code");
+    require(size && loader->symbols, "has no code");
     return size;
 }
 
-static Elf64_Sym read_symbol(const struct loader *loader, uint64_t index)
+static elf_symbol read_symbol(const struct loader *loader, uint64_t index)
 {
-    Elf64_Sym symbol;
+    elf_symbol symbol;
     require(index < loader->symbols->sh_size / sizeof(symbol), "names a symbol that it lacks");
     read_object(loader, loader->symbols->sh_offset + index * sizeof(symbol), &symbol,
                 sizeof(symbol));
     return symbol;
 }
 
-static size_t symbol_place(const struct loader *loader, const Elf64_Sym *symbol)
+static size_t symbol_place(const struct loader *loader, const elf_symbol *symbol)
 {
     require(is_mapped(loader, symbol->st_shndx), "refers to something outside itself");
     require(fits(symbol->st_value, symbol->st_size, loader->sections[symbol->st_shndx].sh_size),
@@ -106,37 +124,36 @@ static size_t symbol_place(const struct loader *loader, const Elf64_Sym *symbol)
     return loader->places[symbol->st_shndx] + symbol->st_value;
 }
 
-/* The only part that depends on the processor. `room` bytes from `place` are in the section. */
-static void patch(const struct loader *loader, uint32_t type, size_t place, size_t room,
-                  uint64_t target)
+static void relocate(const struct loader *loader, const elf_section *table)
 {
-    uint8_t *memory = loader->code->memory;
-    require(type == R_X86_64_PC32 || type == R_X86_64_PLT32, "has an unknown relocation");
-    int64_t distance = (int64_t)(target - place);
-    int32_t field = (int32_t)distance;
-    require(room >= sizeof(field) && field == distance, "has a relocation out of range");
-    memcpy(memory + place, &field, sizeof(field));
-}
-
-static void relocate(const struct loader *loader, const Elf64_Shdr *table)
-{
+    if (is_unwinding(loader, table->sh_info))
+        return;
     require(is_mapped(loader, table->sh_info), "relocates a section that is not loaded");
-    size_t size = loader->sections[table->sh_info].sh_size;
-    for (size_t i = 0; i < table->sh_size / sizeof(Elf64_Rela); i++) {
-        Elf64_Rela entry;
-        read_object(loader, table->sh_offset + i * sizeof(entry), &entry, sizeof(entry));
-        require(entry.r_offset < size, "has a relocation out of range");
-        Elf64_Sym symbol = read_symbol(loader, ELF64_R_SYM(entry.r_info));
-        patch(loader, ELF64_R_TYPE(entry.r_info), loader->places[table->sh_info] + entry.r_offset,
-              size - entry.r_offset, symbol_place(loader, &symbol) + (uint64_t)entry.r_addend);
+    size_t entry_size = LLVM_ELF_TABLE == SHT_RELA ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+    for (size_t i = 0; i < table->sh_size / entry_size; i++) {
+        ElfW(Rela) entry = {0};
+        uint32_t word;
+        read_object(loader, table->sh_offset + i * entry_size, &entry, entry_size);
+        require(fits(entry.r_offset, sizeof(word), loader->sections[table->sh_info].sh_size),
+                "has a relocation out of range");
+        elf_symbol symbol = read_symbol(loader, RELOCATION_SYMBOL(entry.r_info));
+        size_t place = loader->places[table->sh_info] + entry.r_offset;
+        uint8_t *memory = (uint8_t *)loader->code->memory + place;
+        memcpy(&word, memory, sizeof(word));
+        enum llvm_relocated result =
+            llvm_relocate(RELOCATION_TYPE(entry.r_info), &word, place,
+                          symbol_place(loader, &symbol) + (uint64_t)entry.r_addend);
+        require(result != LLVM_RELOCATION_UNKNOWN, "has an unknown relocation");
+        require(result == LLVM_RELOCATED, "has a relocation out of range");
+        memcpy(memory, &word, sizeof(word));
     }
 }
 
 static void find_entry(const struct loader *loader)
 {
     struct llvm_code *code = loader->code;
-    for (size_t i = 0; i < loader->symbols->sh_size / sizeof(Elf64_Sym); i++) {
-        Elf64_Sym symbol = read_symbol(loader, i);
+    for (size_t i = 0; i < loader->symbols->sh_size / sizeof(elf_symbol); i++) {
+        elf_symbol symbol = read_symbol(loader, i);
         if (symbol.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC))
             continue;
         size_t place = symbol_place(loader, &symbol);
@@ -160,12 +177,12 @@ static void load(void *data)
     *loader->code = (struct llvm_code){.memory = memory, .size = size};
 
     for (unsigned i = 0; i < loader->section_count; i++) {
-        const Elf64_Shdr *section = &loader->sections[i];
+        const elf_section *section = &loader->sections[i];
         if (is_mapped(loader, i))
             read_object(loader, section->sh_offset, memory + loader->places[i], section->sh_size);
     }
     for (unsigned i = 0; i < loader->section_count; i++) {
-        if (loader->sections[i].sh_type == SHT_RELA)
+        if (loader->sections[i].sh_type == LLVM_ELF_TABLE)
             relocate(loader, &loader->sections[i]);
     }
     find_entry(loader);

@@ -1,16 +1,21 @@
 #include "compiler/llvm/target.h"
 
+#include "compiler/llvm/relocate.h"
+
 #include <pthread.h>
 
 static struct {
     enum compiler_isa isa;
-    bool fast_gather;
+    bool fast_gather, scalar;
 } host;
 
 #ifdef __x86_64__
 #include <cpuid.h>
 
-enum { IS_X86 = true };
+const struct llvm_processor llvm_processor = {"X86",
+                                              "x86_64-unknown-linux-gnu",
+                                              {"x86-64", "x86-64-v3", "x86-64-v4"},
+                                              {"sse2", "avx2", "avx512"}};
 
 static bool has_all(unsigned word, unsigned bits)
 {
@@ -43,8 +48,24 @@ static void examine_host(void)
         host.fast_gather = has_all(leaf7, bit_SERIALIZE);
     }
 }
+#elif defined(__arm__)
+#include <sys/auxv.h>
+
+const struct llvm_processor llvm_processor = {
+    "ARM", "armv7a-unknown-linux-gnueabihf", {"generic"}, {"neon"}};
+
+/* Debian's armhf does not require NEON, and Tegra 2 lacks it. */
+static void examine_host(void)
+{
+    host.scalar = !(getauxval(AT_HWCAP) & HWCAP_ARM_NEON);
+}
 #else
-enum { IS_X86 = false };
+#ifdef __aarch64__
+const struct llvm_processor llvm_processor = {
+    "AArch64", "aarch64-unknown-linux-gnu", {"generic"}, {"neon"}};
+#else
+const struct llvm_processor llvm_processor = {.isa_names = {"baseline"}};
+#endif
 
 static void examine_host(void)
 {
@@ -58,11 +79,21 @@ enum compiler_isa llvm_host_isa(void)
     return host.isa;
 }
 
+const char *llvm_target_features(void)
+{
+    llvm_host_isa();
+    if (LLVM_ELF_MACHINE != EM_ARM)
+        return "";
+    return host.scalar ? "+vfp3d16,-neon,-d32" : "+neon";
+}
+
 struct llvm_target llvm_target_for(enum compiler_isa isa)
 {
     llvm_host_isa();
-    if (!IS_X86)
-        return (struct llvm_target){.native_lanes = 4};
+    if (LLVM_ELF_MACHINE == EM_AARCH64)
+        return (struct llvm_target){.native_lanes = 4, .fused = true, .rounds = true};
+    if (LLVM_ELF_MACHINE != EM_X86_64)
+        return (struct llvm_target){.native_lanes = 4, .scalar = host.scalar};
     return (struct llvm_target){
         .isa = isa,
         .native_lanes = 4 << isa,

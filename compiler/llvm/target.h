@@ -11,8 +11,19 @@ struct llvm_target {
     bool fused;           /* it has a fused multiply-add */
     bool rounds;          /* it has floor and its kin, and converts to and from binary16 */
     bool predicates;      /* it has mask registers, so a boolean is a bit and not a word */
+    bool scalar;          /* it has no vector unit, so LLVM splits each vector */
     bool fast_gather;     /* a gather instruction beats one load for each lane */
 };
+
+/* This kind of processor, by LLVM's names. The arrays are indexed by enum compiler_isa. */
+extern const struct llvm_processor {
+    const char *back_end, *triple;
+    const char *models[COMPILER_ISA_AVX512 + 1];
+    const char *isa_names[COMPILER_ISA_AVX512 + 1]; /* ours; NULL for one that it does not have */
+} llvm_processor;
+
+/* What this processor has beyond its model, in LLVM's words. */
+const char *llvm_target_features(void);
 
 enum compiler_isa llvm_host_isa(void);
 

@@ -71,10 +71,9 @@ static enum tool_status read_target(struct compile_request *request, const char 
 
 static enum tool_status read_isa(struct compile_request *request, const char *name)
 {
-    static const char *const names[] = {"sse2", "avx2", "avx512"};
-    int isa = find(name, names, UTIL_COUNT(names));
+    int isa = compiler_isa_named(name);
     if (isa < 0)
-        return tool_refuse("the instruction set is sse2, avx2 or avx512, not '%s'", name);
+        return tool_refuse("the instruction set is %s, not '%s'", compiler_isa_choices(), name);
     request->key.isa = (uint8_t)isa;
     request->key.lanes = (uint8_t)(4 << isa);
     return TOOL_SUCCESS;
