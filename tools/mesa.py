@@ -20,7 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import arm64
+from tools.arm import arm64
 from tools.harness.weston import Weston, WestonError, clean_environment
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -59,11 +59,11 @@ static LLVMValueRef multiply_high_unsigned(struct llvm_emitter *emitter, LLVMVal
     return SELECT(is_small, INT(a, 0), multiply_high(emitter, LLVMZExt, a, b));
 }
 
-/* Vectors have no integer division, but a quotient of doubles is exact enough to truncate. */
+/* Vectors have no integer division, nor has ARMv7, but a quotient of doubles is exact enough. */
 static LLVMValueRef quotient(struct llvm_emitter *emitter, bool is_signed, LLVMValueRef a,
                              LLVMValueRef b)
 {
-    if (llvm_width(a) == 1 || llvm.IsConstant(b))
+    if (emitter->target->x86 && (llvm_width(a) == 1 || llvm.IsConstant(b)))
         return llvm_binary(emitter, is_signed ? LLVMSDiv : LLVMUDiv, a, b);
     LLVMTypeRef f64 = llvm.DoubleTypeInContext(emitter->session->context);
     a = llvm_convert(emitter, is_signed ? LLVMSIToFP : LLVMUIToFP, a, f64);

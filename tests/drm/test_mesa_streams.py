@@ -14,7 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tools import arm64
+from tools.arm import arm64
 
 HERE = Path(__file__).resolve().parent
 COMMAND = Path(os.environ["DRMSHADER_BUILD"]) / "drmshader"
@@ -120,8 +120,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         foreign = f"{folder}/scene"
         subprocess.check_call(["aarch64-linux-gnu-gcc", HERE / "scene.c", "-o", foreign,
-                               f"-I{arm64.SYSROOT}/usr/include", f"-L{arm64.LIBRARIES}",
-                               f"-Wl,-rpath-link,{arm64.LIBRARIES}", "-lEGL", "-lGLESv2"])
+                               f"-I{arm64.sysroot}/usr/include", f"-L{arm64.libraries}",
+                               f"-Wl,-rpath-link,{arm64.libraries}", "-lEGL", "-lGLESv2"])
         for model in MODELS:
             device = f"virtual:{model}"
             ours = capture(model, [str(COMMAND), "exec", "--device", device, "--", sys.argv[1]],

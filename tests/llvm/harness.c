@@ -31,7 +31,7 @@ const struct harness_form *harness_forms(void)
     if (form_count)
         return forms;
     struct llvm_target target = llvm_target_for(COMPILER_ISA_BASELINE);
-    add_forms("SSE2", target, 4);
+    add_forms(compiler_isa_name(COMPILER_ISA_BASELINE), target, 4);
     target.x86 = false;
     add_forms("portable", target, 8);
     if (llvm_host_isa() >= COMPILER_ISA_AVX2) {

@@ -6,6 +6,7 @@
 #include "tests/llvm/harness.h"
 
 #include <elf.h>
+#include <fenv.h>
 #include <ftw.h>
 #include <link.h>
 #include <pthread.h>
@@ -230,13 +231,14 @@ static void run_in_another_mode(void)
         void *scratch =
             aligned_alloc(64, UTIL_ALIGN(compiler_kernel_info(kernel)->scratch_bytes + 1, 64));
         const float in[] = {1, 0x1p-24f, 0x1p-126f, 0.5f};
-        uint32_t out[8], before = _mm_getcsr();
-        uint32_t mode = (_MM_MASK_MASK & ~_MM_MASK_INEXACT) | _MM_ROUND_UP;
-        _mm_setcsr(mode);
+        uint32_t out[8];
+        fesetround(FE_UPWARD);
+        /* Few ARM cores can trap. */
+        int traps = feenableexcept(FE_INEXACT) < 0 ? 0 : FE_INEXACT;
         compiler_kernel_run(kernel, (const void *)in, out, scratch);
-        uint32_t after = _mm_getcsr();
-        _mm_setcsr(before);
-        CHECK(after == mode && out[0] == 0x3f800000 && out[4] == 0);
+        bool kept = fedisableexcept(FE_INEXACT) == traps && fegetround() == FE_UPWARD;
+        fesetround(FE_TONEAREST);
+        CHECK(kept && out[0] == 0x3f800000 && out[4] == 0);
         free(scratch);
         compiler_kernel_destroy(kernel);
     }

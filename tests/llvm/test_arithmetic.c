@@ -242,6 +242,7 @@ static void test_operation(void **state)
     util_text_finish(&text);
 }
 
+#ifdef __x86_64__
 /* No host may be at hand to run it, but it must compile, call nothing, and use the whole width. */
 static void test_avx512_compiles(UTIL_UNUSED void **state)
 {
@@ -290,6 +291,7 @@ static void test_fixed_point_is_single_instructions(UTIL_UNUSED void **state)
         util_text_finish(&assembly);
     }
 }
+#endif
 
 int main(int count, char **arguments)
 {
@@ -299,8 +301,10 @@ int main(int count, char **arguments)
 #define IR_ALU2 IR_ALU1
 #define IR_ALU3 IR_ALU1
 #include "compiler/ir/ops_alu.def"
+#ifdef __x86_64__
         cmocka_unit_test(test_avx512_compiles),
         cmocka_unit_test(test_fixed_point_is_single_instructions),
+#endif
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);

@@ -2,7 +2,9 @@
  */
 #include "tests/llvm/harness.h"
 
-#include <elf.h>
+#include "compiler/llvm/relocate.h"
+
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,15 +34,15 @@ static char *copy(size_t size)
     return memcpy(data, object.data, size);
 }
 
-static Elf64_Shdr *find_section(char *data, uint32_t type)
+static ElfW(Shdr) *find_section(char *data, uint32_t type)
 {
-    Elf64_Shdr *section = (Elf64_Shdr *)(data + ((Elf64_Ehdr *)data)->e_shoff);
+    ElfW(Shdr) *section = (ElfW(Shdr) *)(data + ((ElfW(Ehdr) *)data)->e_shoff);
     while (section->sh_type != type)
         section++;
     return section;
 }
 
-static void *contents(char *data, uint32_t type)
+UTIL_UNUSED static void *contents(char *data, uint32_t type)
 {
     return data + find_section(data, type)->sh_offset;
 }
@@ -97,21 +99,23 @@ static void test_every_truncation_is_refused(UTIL_UNUSED void **state)
 static void test_damage_is_named(UTIL_UNUSED void **state)
 {
     DAMAGE(data[1] = 'X', "not relocatable");
-    DAMAGE(((Elf64_Ehdr *)data)->e_machine = EM_AARCH64, "another processor");
-    DAMAGE(((Elf64_Ehdr *)data)->e_shnum = 1000, "table of sections");
-    DAMAGE(find_section(data, SHT_PROGBITS)->sh_size = UINT64_MAX, "cut short");
+    DAMAGE(((ElfW(Ehdr) *)data)->e_machine = EM_MIPS, "another processor");
+    DAMAGE(((ElfW(Ehdr) *)data)->e_shnum = 1000, "table of sections");
+    DAMAGE(find_section(data, SHT_PROGBITS)->sh_size = UINTPTR_MAX, "cut short");
     DAMAGE(find_section(data, SHT_PROGBITS)->sh_flags |= SHF_WRITE, "writable");
     DAMAGE(find_section(data, SHT_PROGBITS)->sh_addralign = 1u << 30, "alignment");
     DAMAGE(find_section(data, SHT_PROGBITS)->sh_flags = SHF_ALLOC, "entry point");
     DAMAGE(find_section(data, SHT_SYMTAB)->sh_type = SHT_NULL, "no code");
-    DAMAGE(find_section(data, SHT_RELA)->sh_info = 99, "not loaded");
+    DAMAGE(find_section(data, LLVM_ELF_TABLE)->sh_info = 99, "not loaded");
+#ifndef __arm__ /* where constants lie among the instructions */
     DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_offset = 1 << 20, "out of range");
     DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_addend = INT64_MAX, "out of range");
     DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info += 50, "unknown relocation");
-    DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info = ELF64_R_INFO(0, R_X86_64_PLT32),
+    DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info = ELF64_R_INFO(0, 1),
            "outside itself");
-    DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info = ELF64_R_INFO(99, R_X86_64_PC32),
+    DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info = ELF64_R_INFO(99, 1),
            "symbol that it lacks");
+#endif
 }
 
 static void test_random_damage_keeps_the_entry_inside(UTIL_UNUSED void **state)

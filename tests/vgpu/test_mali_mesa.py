@@ -9,7 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tools import arm64, mesa
+from tools import mesa
+from tools.arm import arm64
 
 DRMSHADER = Path(sys.argv[1]).resolve()
 

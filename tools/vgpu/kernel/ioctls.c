@@ -30,6 +30,29 @@ static int get_version(struct vgpu_call *call, void *argument)
     return error ? error : report_string(call, version->desc, &version->desc_len, "virtual GPU");
 }
 
+/* Of the requests that are simulated, only this one has another layout in a 32-bit program. */
+struct version_32 {
+    int32_t numbers[3];
+    uint32_t name_length, name, date_length, date, description_length, description;
+};
+
+static int get_version_32(struct vgpu_call *call, void *argument)
+{
+    struct version_32 *narrow = argument;
+    struct drm_version wide = {.name_len = narrow->name_length,
+                               .name = (char *)(uintptr_t)narrow->name,
+                               .date_len = narrow->date_length,
+                               .date = (char *)(uintptr_t)narrow->date,
+                               .desc_len = narrow->description_length,
+                               .desc = (char *)(uintptr_t)narrow->description};
+    int error = get_version(call, &wide);
+    memcpy(narrow->numbers, call->model->family->version, sizeof(narrow->numbers));
+    narrow->name_length = (uint32_t)wide.name_len;
+    narrow->date_length = (uint32_t)wide.date_len;
+    narrow->description_length = (uint32_t)wide.desc_len;
+    return error;
+}
+
 static int get_capability(struct vgpu_call *call, void *argument)
 {
     struct drm_get_cap *query = argument;
@@ -203,7 +226,8 @@ int vgpu_dispatch(struct vgpu_call *call, unsigned long request, void *argument,
     if (!error) {
         if (!(_IOC_DIR(request & entry->request) & _IOC_WRITE))
             memset(argument, 0, _IOC_SIZE(request));
-        error = entry->handle(call, argument);
+        bool narrow = entry->handle == get_version && _IOC_SIZE(request) == sizeof(struct version_32);
+        error = (narrow ? get_version_32 : entry->handle)(call, argument);
     }
     if (vgpu_kernel.options.trace)
         fprintf(stderr, "vgpu: %s: %s\n", entry->name, error ? strerrorname_np(error) : "done");

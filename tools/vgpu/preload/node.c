@@ -154,20 +154,22 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
     return error ? -1 : 0;
 }
 
-EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+EXPORT void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)
 {
     if (fd < 0 || (flags & MAP_ANONYMOUS) || !preload_is_node(fd))
-        return REAL(mmap)(addr, len, prot, flags, fd, offset);
+        return REAL(mmap64)(addr, len, prot, flags, fd, offset);
     struct vgpu_message message = {.kind = VGPU_MAP, .address = (uint64_t)offset, .size = len};
     int memory = -1, error = call(fd, &message, NULL, 0, &memory);
     if (error) {
         errno = error;
         return MAP_FAILED;
     }
-    void *mapping = REAL(mmap)(addr, len, prot, flags, memory, (off_t)message.address);
+    void *mapping = REAL(mmap64)(addr, len, prot, flags, memory, (off64_t)message.address);
     close(memory);
     return mapping;
 }
 
-EXPORT void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)
-    __attribute__((alias("mmap")));
+EXPORT void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+{
+    return mmap64(addr, len, prot, flags, fd, offset);
+}

@@ -49,9 +49,9 @@ static bool is_node_path(const char *path)
 /* libudev resolves links itself, one name at a time from a descriptor of the root. */
 static bool enters_sysfs(int folder, const char *path, int flags)
 {
-    struct stat here, top;
+    struct stat64 here, top;
     return (flags & O_PATH) && !strcmp(path, "sys") && preload_root() &&
-           REAL(fstat)(folder, &here) == 0 && REAL(stat)("/", &top) == 0 &&
+           REAL(fstat64)(folder, &here) == 0 && REAL(stat64)("/", &top) == 0 &&
            here.st_dev == top.st_dev && here.st_ino == top.st_ino;
 }
 
@@ -62,9 +62,9 @@ static int open_path(int folder, const char *path, int flags, mode_t mode)
         return preload_open_node(flags);
     if (enters_sysfs(folder, path, flags)) {
         snprintf(buffer, sizeof(buffer), "%s/sys", preload_root());
-        return REAL(openat)(folder, buffer, flags, mode);
+        return REAL(openat64)(folder, buffer, flags, mode);
     }
-    return REAL(openat)(folder, redirect(path, buffer), flags, mode);
+    return REAL(openat64)(folder, redirect(path, buffer), flags, mode);
 }
 
 static mode_t mode_of(int flags, va_list arguments)
@@ -102,7 +102,7 @@ static int openat_checked(int folder, const char *path, int flags)
 
 EXPORT FILE *fopen(const char *filename, const char *modes)
 {
-    return REAL(fopen)(REDIRECTED(filename), modes);
+    return REAL(fopen64)(REDIRECTED(filename), modes);
 }
 
 EXPORT DIR *opendir(const char *name)
@@ -130,35 +130,38 @@ EXPORT ssize_t readlinkat(int fd, const char *path, char *buf, size_t len)
     return REAL(readlinkat)(fd, REDIRECTED(path), buf, len);
 }
 
-static int describe_node(int result, bool node, struct stat *status)
-{
-    if (result == 0 && node) {
-        status->st_mode = S_IFCHR | 0666;
-        status->st_rdev = makedev(VGPU_MAJOR, VGPU_MINOR);
+/* On a 32-bit processor, the large-file forms have another structure. */
+#define DEFINE_STATS(bits)                                                                         \
+    static int describe_node##bits(int result, bool node, struct stat##bits *status)               \
+    {                                                                                              \
+        if (result == 0 && node) {                                                                 \
+            status->st_mode = S_IFCHR | 0666;                                                      \
+            status->st_rdev = makedev(VGPU_MAJOR, VGPU_MINOR);                                     \
+        }                                                                                          \
+        return result;                                                                             \
+    }                                                                                              \
+    EXPORT int fstatat##bits(int fd, const char *file, struct stat##bits *buf, int flag)           \
+    {                                                                                              \
+        return describe_node##bits(REAL(fstatat##bits)(fd, REDIRECTED(file), buf, flag),           \
+                                   is_node_path(file), buf);                                       \
+    }                                                                                              \
+    EXPORT int stat##bits(const char *file, struct stat##bits *buf)                                \
+    {                                                                                              \
+        return fstatat##bits(AT_FDCWD, file, buf, 0);                                              \
+    }                                                                                              \
+    EXPORT int lstat##bits(const char *file, struct stat##bits *buf)                               \
+    {                                                                                              \
+        return fstatat##bits(AT_FDCWD, file, buf, AT_SYMLINK_NOFOLLOW);                            \
+    }                                                                                              \
+    EXPORT int fstat##bits(int fd, struct stat##bits *buf)                                         \
+    {                                                                                              \
+        int result = REAL(fstat##bits)(fd, buf);                                                   \
+        return describe_node##bits(                                                                \
+            result, result == 0 && S_ISSOCK(buf->st_mode) && preload_is_node(fd), buf);            \
     }
-    return result;
-}
 
-EXPORT int stat(const char *file, struct stat *buf)
-{
-    return describe_node(REAL(stat)(REDIRECTED(file), buf), is_node_path(file), buf);
-}
-
-EXPORT int lstat(const char *file, struct stat *buf)
-{
-    return describe_node(REAL(lstat)(REDIRECTED(file), buf), is_node_path(file), buf);
-}
-
-EXPORT int fstatat(int fd, const char *file, struct stat *buf, int flag)
-{
-    return describe_node(REAL(fstatat)(fd, REDIRECTED(file), buf, flag), is_node_path(file), buf);
-}
-
-EXPORT int fstat(int fd, struct stat *buf)
-{
-    int result = REAL(fstat)(fd, buf);
-    return describe_node(result, result == 0 && S_ISSOCK(buf->st_mode) && preload_is_node(fd), buf);
-}
+DEFINE_STATS()
+DEFINE_STATS(64)
 
 /* The large-file and fortified names of the same functions. */
 #define ALIAS(name, function)                                                                      \
@@ -175,7 +178,3 @@ ALIAS(__open64_2, open_checked);
 ALIAS(__openat_2, openat_checked);
 ALIAS(__openat64_2, openat_checked);
 ALIAS(fopen64, fopen);
-ALIAS(stat64, stat);
-ALIAS(lstat64, lstat);
-ALIAS(fstatat64, fstatat);
-ALIAS(fstat64, fstat);

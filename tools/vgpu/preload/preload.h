@@ -9,8 +9,6 @@
 
 #include <dlfcn.h>
 
-_Static_assert(sizeof(long) == 8, "the large-file calls must equal the plain ones");
-
 #define EXPORT __attribute__((visibility("default")))
 
 /* The definition that ours hides. */
