@@ -2,6 +2,12 @@
 # Other kinds of test are declared in their own folder.
 unit_tests = {}
 
+command_folder = meson.project_build_root()
+if meson.is_cross_build()
+    command_folder = meson.current_build_dir()
+    command = executable('drmshader', 'emulate.c', native: true)
+endif
+
 foreach folder : ['util', 'vgpu', 'ir', 'passes', 'ir3', 'glsl', 'shaders', 'tgsi', 'sampler', 'llvm', 'soft',
                   'gles', 'egl', 'tools', 'drm', 'nv50']
     subdir(folder)

@@ -22,6 +22,9 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "drms
 PRELOAD = "tools/vgpu/libdrmshader-vgpu.so"
 PRODUCT = (PRELOAD, "drmshader", "egl/libEGL_drmshader.so.0")
 
+# The other suites test the simulator, or need Weston, Mesa or piglit.
+SUITES = ("unit", "egl", "shaders", "gpu")
+
 PACKAGES = ["libegl1", "libgles2", "libdrm2", "libpng16-16", "libwayland-egl1",
             "libwayland-cursor0", "libwayland-server0", "libudev1", "libxxhash0", "libllvm19",
             "libcmocka0"]
@@ -173,7 +176,7 @@ def main() -> int:
     parser.add_argument("--driver", choices=["drmshader", "system"], default="drmshader",
                         help="system is Debian's Mesa")
     parser.add_argument("--test", action="store_true",
-                        help="run the tests; the arguments are then for `meson test`")
+                        help="run the tests; the arguments, if any, name them")
     parser.add_argument("--command", type=Path, default=ROOT / "build/drmshader",
                         help="the native drmshader, which runs the simulator")
     parser.add_argument("program", nargs=argparse.REMAINDER, metavar="PROGRAM [ARG...]")
@@ -188,9 +191,12 @@ def main() -> int:
         print(f"{architecture.name}: {error}", file=sys.stderr)
         return 2
     if options.test:
-        os.environ["DRMSHADER_NATIVE_COMMAND"] = str(options.command.resolve())
+        os.environ.update(DRMSHADER_EMULATE=str(ROOT / "tests/emulate.py"), PYTHONPATH=str(ROOT),
+                          DRMSHADER_ARCHITECTURE=architecture.name,
+                          DRMSHADER_NATIVE_COMMAND=str(options.command.resolve()))
         command = ["meson", "test", "-C", str(architecture.build), "--print-errorlogs",
-                   "--timeout-multiplier", "10", *program]
+                   "--timeout-multiplier", "10",
+                   *(program or [f"--suite={suite}" for suite in SUITES])]
     elif program:
         command = architecture.on_device(options.command, options.device)
         command += architecture.emulated(program, mesa)

@@ -41,7 +41,7 @@ static void add_edge(struct builder *builder, struct backend_node *from, struct 
     if (!from || from == to)
         return;
     struct backend_edge *edge = from->edges;
-    if (!edge || edge->to != to - builder->nodes) {
+    if (!edge || edge->to != (uint32_t)(to - builder->nodes)) {
         edge = UTIL_NEW(builder->arena, struct backend_edge);
         *edge = (struct backend_edge){.next = from->edges, .to = (uint32_t)(to - builder->nodes)};
         from->edges = edge;

@@ -25,7 +25,7 @@ foreach model : gpu_models
     endif
 endforeach
 
-if 'msm' in drm_families
+if 'msm' in drm_families and not meson.is_cross_build()
     test('mesa_streams', python, args: [files('test_mesa_streams.py'), gpu_scene],
          env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 1200)
 endif

@@ -5,7 +5,7 @@ configurations = {
     'default_O1': ['-O1', {}],
 }
 foreach layout : ['aos', 'soa']
-    foreach isa : ['sse2', 'avx2', 'avx512']
+    foreach isa : host_machine.cpu_family() == 'x86_64' ? ['sse2', 'avx2', 'avx512'] : ['neon']
         configurations += {layout + '_' + isa: ['-O2', {'DRMSHADER_LAYOUT': layout,
                                                         'DRMSHADER_ISA': isa}]}
     endforeach

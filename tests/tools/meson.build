@@ -1,6 +1,6 @@
 tool_test_environment = {
     'PYTHONPATH': meson.project_source_root(),
-    'DRMSHADER_BUILD': meson.project_build_root(),
+    'DRMSHADER_BUILD': command_folder,
     'DRMSHADER_CACHE': 'off',
 }
 
