@@ -53,5 +53,7 @@ vendor_file = configure_file(input: 'egl/vendor.json.in', output: vendor_file_na
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
+    # Its assertions widen a pointer to 64 bits.
+    cmocka = declare_dependency(dependencies: cmocka, compile_args: '-Wno-pointer-to-int-cast')
     subdir('tests')
 endif

@@ -176,7 +176,8 @@ struct device *soft_device_create(struct util_error *error)
     chosen.base.compiles_in_background = chosen.threads > 1;
     describe(&chosen.base.caps);
     snprintf(chosen.base.name, sizeof(chosen.base.name), "cpu (%s, %u lanes, %u thread%s)",
-             compiler_isa_name(chosen.isa), chosen.lanes, chosen.threads, chosen.threads > 1 ? "s" : "");
+             compiler_isa_name(chosen.isa), chosen.lanes, chosen.threads,
+             chosen.threads > 1 ? "s" : "");
 
     struct soft_device *device = malloc(sizeof(*device));
     chosen.base.pool = device ? util_pool_create(chosen.threads) : NULL;

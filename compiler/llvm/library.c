@@ -90,7 +90,8 @@ static void load(void)
             initialize();
     }
     char *message = NULL;
-    if (!*library.failure && llvm.GetTargetFromTriple(llvm_processor.triple, &library.target, &message)) {
+    if (!*library.failure &&
+        llvm.GetTargetFromTriple(llvm_processor.triple, &library.target, &message)) {
         snprintf(library.failure, sizeof(library.failure), "%s", message);
         llvm.DisposeMessage(message);
     }
@@ -159,9 +160,9 @@ bool llvm_session_begin(struct llvm_session *session, enum compiler_isa isa,
         return refuse(error, library.failure);
     }
     if (!session->machine) {
-        session->machine =
-            llvm.CreateTargetMachine(library.target, llvm_processor.triple, llvm_processor.models[isa], llvm_target_features(),
-                                     LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
+        session->machine = llvm.CreateTargetMachine(
+            library.target, llvm_processor.triple, llvm_processor.models[isa],
+            llvm_target_features(), LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
     }
     session->context = llvm.ContextCreate();
     llvm.ContextSetDiagnosticHandler(session->context, note_diagnostic, session);

@@ -71,8 +71,8 @@ static void read_sections(struct loader *loader)
     require(loader->size <= MAX_OBJECT_BYTES, "is too large");
     read_object(loader, 0, &header, sizeof(header));
     require(memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                header.e_ident[EI_CLASS] == LLVM_ELF_CLASS && header.e_ident[EI_DATA] == ELFDATA2LSB &&
-                header.e_type == ET_REL,
+                header.e_ident[EI_CLASS] == LLVM_ELF_CLASS &&
+                header.e_ident[EI_DATA] == ELFDATA2LSB && header.e_type == ET_REL,
             "is not relocatable ELF of this word size");
     require(header.e_machine == LLVM_ELF_MACHINE && header.e_machine != EM_NONE,
             "is for another processor");
@@ -90,7 +90,7 @@ static size_t place_sections(struct loader *loader)
         const elf_section *section = &loader->sections[i];
         require(fits(section->sh_offset, section->sh_size, loader->size), "is cut short");
         require(section->sh_type != (LLVM_ELF_TABLE == SHT_RELA ? SHT_REL : SHT_RELA),
-"has the wrong kind of relocations");
+                "has the wrong kind of relocations");
         if (section->sh_type == SHT_SYMTAB)
             loader->symbols = section;
         if (!is_mapped(loader, i))

@@ -10,8 +10,8 @@ static enum llvm_relocated relative_word(uint32_t *word, uint64_t distance)
 static enum llvm_relocated relative_page(uint32_t *word, uint64_t place, uint64_t target)
 {
     int64_t pages = ((int64_t)target >> 12) - ((int64_t)place >> 12);
-    *word = (*word & 0x9f00001f) | ((uint32_t)pages & 3) << 29 |
-            ((uint32_t)pages >> 2 & 0x7ffff) << 5;
+    *word =
+        (*word & 0x9f00001f) | ((uint32_t)pages & 3) << 29 | ((uint32_t)pages >> 2 & 0x7ffff) << 5;
     return pages >= -(1 << 20) && pages < 1 << 20 ? LLVM_RELOCATED : LLVM_RELOCATION_OUT_OF_RANGE;
 }
 

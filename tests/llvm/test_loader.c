@@ -34,7 +34,7 @@ static char *copy(size_t size)
     return memcpy(data, object.data, size);
 }
 
-static ElfW(Shdr) *find_section(char *data, uint32_t type)
+static ElfW(Shdr) * find_section(char *data, uint32_t type)
 {
     ElfW(Shdr) *section = (ElfW(Shdr) *)(data + ((ElfW(Ehdr) *)data)->e_shoff);
     while (section->sh_type != type)
@@ -111,8 +111,7 @@ static void test_damage_is_named(UTIL_UNUSED void **state)
     DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_offset = 1 << 20, "out of range");
     DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_addend = INT64_MAX, "out of range");
     DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info += 50, "unknown relocation");
-    DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info = ELF64_R_INFO(0, 1),
-           "outside itself");
+    DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info = ELF64_R_INFO(0, 1), "outside itself");
     DAMAGE(((Elf64_Rela *)contents(data, SHT_RELA))->r_info = ELF64_R_INFO(99, 1),
            "symbol that it lacks");
 #endif

@@ -226,7 +226,8 @@ int vgpu_dispatch(struct vgpu_call *call, unsigned long request, void *argument,
     if (!error) {
         if (!(_IOC_DIR(request & entry->request) & _IOC_WRITE))
             memset(argument, 0, _IOC_SIZE(request));
-        bool narrow = entry->handle == get_version && _IOC_SIZE(request) == sizeof(struct version_32);
+        bool narrow =
+            entry->handle == get_version && _IOC_SIZE(request) == sizeof(struct version_32);
         error = (narrow ? get_version_32 : entry->handle)(call, argument);
     }
     if (vgpu_kernel.options.trace)

@@ -124,7 +124,7 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
     entry->file = call->file;
     entry->file->references++;
     long delay = vgpu_kernel.options.delay_ms;
-    entry->due = vgpu_now() + (delay < 0 ? call->model->family->delay_ms : delay) * MILLISECOND;
+    entry->due = vgpu_now() + (delay < 0 ? (long)call->model->family->delay_ms : delay) * MILLISECOND;
     *last = entry;
     last = &entry->next;
     pthread_cond_broadcast(&vgpu_kernel.changed);

@@ -183,6 +183,9 @@ static int submit(struct vgpu_call *call, void *argument)
     if (request->pipe > LIMA_PIPE_PP || !request->nr_bos ||
         request->flags & ~LIMA_SUBMIT_FLAG_EXPLICIT_FENCE)
         return vgpu_refuse(call, EINVAL, "an unknown pipe or flag, or no buffers");
+    /* Implicit fences order every two jobs that share a written buffer, as one queue does. */
+    if (request->flags)
+        return vgpu_refuse(call, EINVAL, "explicit fences are not simulated");
     int error = take_frame(call, request, &task);
     if (error)
         return error;

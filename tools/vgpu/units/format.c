@@ -72,20 +72,21 @@ void vgpu_unpack(const struct vgpu_format *format, const void *pixel, union vgpu
             value[format->channel[i]].f = (float)((const uint8_t *)pixel)[i] / 255;
         return;
     }
-    unsigned __int128 fields = 0;
-    memcpy(&fields, pixel, vgpu_format_bytes(format));
+    uint64_t fields[2] = {0};
+    memcpy(fields, pixel, vgpu_format_bytes(format));
     value[0].u = value[1].u = value[2].u = 0;
     value[3] = vgpu_format_is_integer(format) ? (union vgpu_value){.u = 1} : (union vgpu_value){1};
     if (format->number == VGPU_SHARED_EXPONENT) {
         for (unsigned i = 0; i < 3; i++)
-            value[i].f = ldexpf((float)((uint32_t)fields >> 9 * i & 511), (int)(fields >> 27) - 24);
+            value[i].f = ldexpf((float)(fields[0] >> 9 * i & 511), (int)(fields[0] >> 27) - 24);
         return;
     }
-    for (unsigned i = 0; i < 4 && format->bits[i]; fields >>= format->bits[i++]) {
+    for (unsigned i = 0, shift = 0; i < 4 && format->bits[i]; shift += format->bits[i++]) {
         unsigned channel = format->channel[i], bits = format->bits[i];
         if (channel == VGPU_PADDING)
             continue;
-        value[channel] = unpack_field(format->number, bits, (uint32_t)fields & ones(bits));
+        value[channel] = unpack_field(format->number, bits,
+                                      (uint32_t)(fields[shift / 64] >> shift % 64) & ones(bits));
         if (format->srgb && channel < 3)
             value[channel].f = from_srgb(value[channel].f);
     }
@@ -106,8 +107,8 @@ void vgpu_pack(const struct vgpu_format *format, void *pixel, const union vgpu_v
                 ((uint8_t *)pixel)[i] = (uint8_t)bytes[format->channel[i]];
         return;
     }
-    unsigned __int128 fields = 0;
-    memcpy(&fields, pixel, vgpu_format_bytes(format));
+    uint64_t fields[2] = {0};
+    memcpy(fields, pixel, vgpu_format_bytes(format));
     for (unsigned i = 0, shift = 0; i < 4 && format->bits[i]; shift += format->bits[i++]) {
         unsigned channel = format->channel[i], bits = format->bits[i];
         if (channel == VGPU_PADDING || !(mask >> channel & 1))
@@ -115,11 +116,11 @@ void vgpu_pack(const struct vgpu_format *format, void *pixel, const union vgpu_v
         union vgpu_value number = value[channel];
         if (format->srgb && channel < 3)
             number.f = to_srgb(number.f);
-        fields &= ~((unsigned __int128)ones(bits) << shift);
-        fields |= (unsigned __int128)(pack_field(format->number, bits, number) & ones(bits))
-                  << shift;
+        fields[shift / 64] &= ~((uint64_t)ones(bits) << shift % 64);
+        fields[shift / 64] |= (uint64_t)(pack_field(format->number, bits, number) & ones(bits))
+                              << shift % 64;
     }
-    memcpy(pixel, &fields, vgpu_format_bytes(format));
+    memcpy(pixel, fields, vgpu_format_bytes(format));
 }
 
 /* OES_compressed_ETC1_RGB8_texture. */
