@@ -146,15 +146,17 @@ class Architecture:
                 return str(folder / name)
         return name
 
-    def emulated(self, program: Sequence[str], mesa: bool = True) -> list[str]:
+    def emulated(self, program: Sequence[str], mesa: bool = True, preload: Sequence[Path] = (),
+                 switches: Sequence[str] = ()) -> list[str]:
         """The command for an ARM program. Put it under `drmshader exec` to give it a GPU."""
         vendor = (self.sysroot / "usr/share/glvnd/egl_vendor.d/50_mesa.json" if mesa
                   else self.build / "60_drmshader.json")
-        settings = {"LD_PRELOAD": self.build / PRELOAD, "__EGL_VENDOR_LIBRARY_FILENAMES": vendor,
+        settings = {"LD_PRELOAD": ":".join(map(str, [self.build / PRELOAD, *preload])),
+                    "__EGL_VENDOR_LIBRARY_FILENAMES": vendor,
                     "LD_LIBRARY_PATH": self.libraries / "piglit/lib",
                     "MESA_SHADER_CACHE_DISABLE": "true"}
         # The native preloaded library must not enter qemu itself.
-        return ["env", "-u", "LD_PRELOAD", *self.emulator,
+        return ["env", "-u", "LD_PRELOAD", *self.emulator, *switches,
                 *[word for name, value in settings.items() for word in ("-E", f"{name}={value}")],
                 self.find_program(program[0]), *program[1:]]
 

@@ -9,6 +9,7 @@ endif
 subdir('vgpu')
 
 executable('bench_layouts', 'bench/layouts.c', dependencies: driver)
+subdir('bench/gpu')
 if not meson.is_cross_build()
     bench_workloads = executable(
         'bench_workloads',

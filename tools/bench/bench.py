@@ -1,7 +1,7 @@
 """Measures the CPU device beside Mesa's llvmpipe, with the same number of threads.
 
 The drivers take turns, and each figure is the median of its repeats. For frame rates, a ratio above
-1 means that drmshader is faster.
+1 means that drmshader is faster. For the GPU drivers and compilers, see --gpu all --help.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.bench import figures, frames, glmark, report
+from tools.bench.gpu import bench as gpu_bench
 from tools.bench.measure import OURS, PEER, BenchError, Case, Driver, Setup
 from tools.harness.weston import WestonError
 
@@ -105,6 +106,8 @@ def benchmark(setup: Setup) -> int:
 
 
 def main() -> int:
+    if any(word.partition("=")[0] == "--gpu" for word in sys.argv[1:]):
+        return gpu_bench.main()
     options = parse_options()
     with tempfile.TemporaryDirectory(prefix="drmshader-bench-") as name:
         folder = Path(name)

@@ -45,6 +45,7 @@ struct vgpu_family {
     /* The GPU side. One thread makes all these calls. */
     size_t gpu_size; /* of vgpu_job.gpu, which starts as zeros and lasts from job to job */
     void (*run)(struct vgpu_job *job);
+    bool writes_fences; /* in its commands, so `run` gets idle jobs too */
     /* Prints a captured job, for `drmshader decode`. */
     void (*decode)(struct vgpu_job *job, FILE *output);
     /* Names the packet or instruction at which `run` or `decode` stands. */

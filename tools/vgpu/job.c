@@ -108,13 +108,22 @@ void vgpu_count_primitives(struct vgpu_job *job, uint64_t count)
         job->tiles[job->tile_count - 1].primitives += count;
 }
 
+void vgpu_list_shader(struct vgpu_job *job, struct vgpu_shader *shader)
+{
+    fprintf(job->shaders, "shader %s: %u instructions, %g registers, %u spills, %u bytes\n%s",
+            shader->stage, shader->instructions, shader->registers, shader->spills, shader->bytes,
+            util_text_string(&shader->listing));
+    fflush(job->shaders);
+    util_text_finish(&shader->listing);
+}
+
 bool vgpu_job_execute(struct vgpu_job *job, FILE *output)
 {
     if (setjmp(job->escape))
         return false;
     if (output)
         job->model->family->decode(job, output);
-    else
+    else if (!job->idle || job->model->family->writes_fences)
         job->model->family->run(job);
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/vgpu/family.h"
+#include "util/text.h"
 
 #include <setjmp.h>
 
@@ -52,6 +53,8 @@ struct vgpu_job {
     struct vgpu_binding *bindings; /* in order of address */
     size_t binding_count;
     struct vgpu_counters counters; /* the family and the units add to these */
+    FILE *shaders;                 /* if not NULL, each draw calls vgpu_list_shader() */
+    bool idle;                     /* nothing is to be drawn */
 
     /* The common part's own. */
     struct vgpu_tile *tiles;
@@ -108,6 +111,17 @@ static inline uint8_t *vgpu_span_at(struct vgpu_job *job, const struct vgpu_span
 /* Starts the count of a tile. Until the next one, vgpu_count_primitives() adds to it too. */
 void vgpu_count_tile(struct vgpu_job *job, unsigned x, unsigned y);
 void vgpu_count_primitives(struct vgpu_job *job, uint64_t count);
+
+/* A stage's machine code, counted alike whichever driver made it. */
+struct vgpu_shader {
+    const char *stage;
+    unsigned instructions, spills, bytes;
+    float registers;
+    struct util_text listing;
+};
+
+/* Writes to `job->shaders`, and frees the listing. */
+void vgpu_list_shader(struct vgpu_job *job, struct vgpu_shader *shader);
 
 /* Adds a line to the list of what was exercised: "opcode add.f". Too slow for inner loops. */
 void vgpu_cover(const char *format, ...) UTIL_PRINTF(1, 2);

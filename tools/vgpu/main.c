@@ -71,7 +71,8 @@ static int read_options(void)
     }
     if (options->fail.ioctl && !vgpu_has_ioctl(vgpu_kernel.model->family, options->fail.ioctl))
         return tool_refuse("%s has no ioctl '%s'", vgpu_kernel.model->name, options->fail.ioctl);
-    if (open_output(options->capture, &vgpu_kernel.capture) != TOOL_SUCCESS)
+    if (open_output(options->capture, &vgpu_kernel.capture) != TOOL_SUCCESS ||
+        open_output(options->shaders, &vgpu_kernel.shaders) != TOOL_SUCCESS)
         return TOOL_USAGE;
     if (vgpu_kernel.capture)
         vgpu_capture_begin(vgpu_kernel.capture, vgpu_kernel.model);
@@ -86,6 +87,8 @@ static int close_outputs(void)
         failed = options->capture;
     if (vgpu_kernel.counters && ferror(vgpu_kernel.counters))
         failed = options->counters;
+    if (vgpu_kernel.shaders && ferror(vgpu_kernel.shaders))
+        failed = options->shaders;
     if (options->coverage && !vgpu_coverage_save(options->coverage))
         failed = options->coverage;
     return failed ? tool_refuse("cannot write %s", failed) : TOOL_SUCCESS;

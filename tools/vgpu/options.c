@@ -20,6 +20,8 @@ static const struct {
     {"capture", "=FILE", PATH, AT(capture), "record each job, for `drmshader decode`"},
     {"counters", "=FILE", PATH, AT(counters), "write a line of JSON for each job"},
     {"coverage", "=FILE", PATH, AT(coverage), "add the opcodes and fields used to a list"},
+    {"shaders", "=FILE", PATH, AT(shaders), "list and count the shaders of each draw"},
+    {"idle", "", FLAG, AT(idle), "finish each job without drawing"},
     {"keep-going", "", FLAG, AT(keep_going), "after a violation, drop the job and go on"},
     {"trace", "", FLAG, AT(trace), "print each ioctl, and why it was refused"},
     {"delay", "=MS", NUMBER, AT(delay_ms), "how late a job runs when nothing waits for it"},

@@ -9,8 +9,8 @@
 
 /* A count of 0 turns its fault off. */
 struct vgpu_options {
-    const char *capture, *counters, *coverage;
-    bool keep_going, trace;
+    const char *capture, *counters, *coverage, *shaders;
+    bool keep_going, trace, idle;
     long delay_ms; /* negative: the family's */
     long memory_mib, interrupt, hang, unplug;
     struct {

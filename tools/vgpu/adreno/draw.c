@@ -237,6 +237,10 @@ void adreno_draw(struct adreno *gpu, const struct adreno_call *call)
     read_raster_state(draw);
     if (renders)
         adreno_fragment_begin(draw);
+    if (renders && gpu->job->shaders) {
+        adreno_thread_list(&draw->vertex.thread);
+        adreno_thread_list(&draw->fragment.thread);
+    }
     if (pass == MSM_PASS_TILING)
         adreno_binner_begin(draw);
     draw_instances(draw, renders || pass != MSM_PASS_RENDERING);

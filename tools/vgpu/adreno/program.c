@@ -237,6 +237,23 @@ void adreno_thread_begin(struct adreno *gpu, struct adreno_thread *thread, enum 
         adreno_fail(gpu, "the fragment shader takes derivatives without SP_CTRL0.PIXLODENABLE");
 }
 
+void adreno_thread_list(const struct adreno_thread *thread)
+{
+    const struct adreno_program *program = thread->program;
+    size_t count = program->steps[program->step_count - 1].position + 1;
+    uint64_t *words = vgpu_scratch(thread->gpu->job, count * sizeof(*words));
+    struct vgpu_shader shader = {
+        .stage = thread->stage ? "fragment" : "vertex",
+        .bytes = count * sizeof(*words),
+        .registers = (float)(2 * thread->footprint[0] + thread->footprint[1]) / 8};
+    for (size_t i = 0; i < program->step_count; i++) {
+        shader.instructions += program->steps[i].cycles;
+        words[program->steps[i].position] = program->steps[i].word;
+    }
+    ir3_disassemble(&shader.listing, words, count);
+    vgpu_list_shader(thread->gpu->job, &shader);
+}
+
 int adreno_thread_input(struct adreno_thread *thread, uint32_t number, bool half, unsigned count)
 {
     if (number == IR3_NO_REGISTER)

@@ -104,6 +104,9 @@ struct adreno_thread {
 /* Finds the stage's program, and checks it against the registers that declare its needs. */
 void adreno_thread_begin(struct adreno *gpu, struct adreno_thread *thread, enum msm_stage stage);
 
+/* For vgpu_list_shader(). Two half vectors count as one register. */
+void adreno_thread_list(const struct adreno_thread *thread);
+
 /* Declares what the hardware writes before the start. Returns the slot, or -1 for r63.x. */
 int adreno_thread_input(struct adreno_thread *thread, uint32_t number, bool half, unsigned count);
 void adreno_thread_check_inputs(struct adreno_thread *thread);

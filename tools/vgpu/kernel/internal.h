@@ -23,7 +23,7 @@ struct vgpu_file {
 struct vgpu_kernel {
     const struct vgpu_model *model;
     struct vgpu_options options;
-    FILE *capture, *counters;
+    FILE *capture, *counters, *shaders;
     void (*on_violation)(const char *message);
 
     pthread_mutex_t lock;

@@ -3,6 +3,7 @@
 #include "tools/vgpu/kernel/internal.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -120,7 +121,11 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
                                    .commands = memcpy(copy, commands, commands_size),
                                    .commands_size = commands_size,
                                    .bindings = bindings,
-                                   .binding_count = use_count};
+                                   .binding_count = use_count,
+                                   .shaders = vgpu_kernel.shaders,
+                                   .idle = vgpu_kernel.options.idle};
+    if (vgpu_kernel.options.trace)
+        fprintf(stderr, "vgpu: job %" PRIu64 " is queued\n", *fence);
     entry->file = call->file;
     entry->file->references++;
     long delay = vgpu_kernel.options.delay_ms;

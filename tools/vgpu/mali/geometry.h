@@ -31,6 +31,12 @@ void mali_gp_load(struct vgpu_job *job, struct mali_gp_program *program, uint32_
 void mali_gp_run(struct vgpu_job *job, const struct mali_gp_program *program,
                  struct mali_gp_vertex *vertex);
 
+/* ---- listing.c ---- */
+
+void mali_list_vertex_program(struct vgpu_job *job, const struct mali_gp_program *program);
+/* `state` is the address of the STATE record that names it. */
+void mali_list_fragment_program(struct vgpu_job *job, uint32_t state);
+
 /* ---- vertex.c ---- */
 
 /* What the tiler can learn of one draw of the vertex shader. */

@@ -94,6 +94,8 @@ static void shade(struct stream *stream, struct mali_shaded *draw)
     struct mali_gp_vertex vertex = {0};
     struct array attributes[GPIR_REGISTERS], outputs[GPIR_REGISTERS];
     prepare_program(stream, &vertex);
+    if (job->shaders)
+        mali_list_vertex_program(job, &stream->program);
 
     uint32_t inputs = mali_register(job, registers, LIMA_VS_COUNTS_LAST_ATTRIBUTE) + 1;
     uint32_t output_count = mali_register(job, registers, LIMA_VS_COUNTS_LAST_VARYING) + 1;

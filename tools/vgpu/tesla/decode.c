@@ -29,25 +29,44 @@ void tesla_print_method(const struct tesla *gpu, uint32_t value)
     fputc('\n', gpu->output);
 }
 
-void tesla_print_program(struct tesla *gpu, enum tesla_stage stage)
+static struct vgpu_shader read_program(struct tesla *gpu, enum tesla_stage stage)
 {
     struct tesla_program *program = &tesla_draw_state(gpu)->vertex_program;
     tesla_open_program(gpu, program, stage);
-    fprintf(gpu->output, "    %s program:\n", stage == TESLA_VERTEX ? "vertex" : "fragment");
+    struct vgpu_shader shader = {.stage = stage == TESLA_VERTEX     ? "vertex"
+                                          : stage == TESLA_FRAGMENT ? "fragment"
+                                                                    : "geometry",
+                                 .registers = (float)program->register_count};
     /* Code has no length. It ends at an exit that nothing jumps past. */
     for (uint32_t position = program->start, furthest = 0;;) {
         const struct tesla_operation *operation = tesla_fetch(gpu, program, position);
         const struct nv50_instruction *instruction = &operation->instruction;
-        struct util_text text = {0};
-        nv50_print(&text, instruction);
-        fprintf(gpu->output, "      %05x: %s\n", position, util_text_string(&text));
-        util_text_finish(&text);
+        util_text_printf(&shader.listing, "      %05x: ", position);
+        nv50_print(&shader.listing, instruction);
+        util_text_append(&shader.listing, "\n", 1);
+        shader.instructions++;
+        shader.spills += instruction->opcode == NV50_STORE_LOCAL;
+        shader.bytes += 4 * nv50_word_count(operation->words[0]);
         furthest = UTIL_MAX(furthest, instruction->parts[NV50_TARGET]);
         bool returns =
             instruction->opcode == NV50_RETURN && instruction->parts[NV50_CONDITION] == NV50_ALWAYS;
         if ((instruction->parts[NV50_EXIT] || returns) && position >= furthest)
             break;
-        position += 4 * nv50_word_count(operation->words[0]);
+        position = program->start + shader.bytes;
     }
     gpu->operation = NULL;
+    return shader;
+}
+
+void tesla_print_program(struct tesla *gpu, enum tesla_stage stage)
+{
+    struct vgpu_shader shader = read_program(gpu, stage);
+    fprintf(gpu->output, "    %s program:\n%s", shader.stage, util_text_string(&shader.listing));
+    util_text_finish(&shader.listing);
+}
+
+void tesla_list_program(struct tesla *gpu, enum tesla_stage stage)
+{
+    struct vgpu_shader shader = read_program(gpu, stage);
+    vgpu_list_shader(gpu->job, &shader);
 }

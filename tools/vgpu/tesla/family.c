@@ -68,6 +68,7 @@ const struct vgpu_family vgpu_tesla_family = {
     .file_state_size = sizeof(struct tesla_file),
     .delay_ms = 1, /* Mesa spins on its fence until the job has run */
     .gpu_size = sizeof(struct tesla),
+    .writes_fences = true,
     .run = run,
     .decode = tesla_run,
     .locate = locate,

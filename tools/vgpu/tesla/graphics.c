@@ -127,7 +127,11 @@ static void begin_or_end(struct tesla *gpu, bool begin)
     } else if (gpu->output) {
         tesla_print_program(gpu, TESLA_VERTEX);
         tesla_print_program(gpu, TESLA_FRAGMENT);
-    } else if (condition_holds(gpu)) {
+    } else if (condition_holds(gpu) && !gpu->job->idle) {
+        if (gpu->job->shaders) {
+            tesla_list_program(gpu, TESLA_VERTEX);
+            tesla_list_program(gpu, TESLA_FRAGMENT);
+        }
         tesla_draw(gpu);
     }
 }

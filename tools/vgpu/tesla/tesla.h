@@ -140,6 +140,7 @@ void *tesla_append(const struct tesla *gpu, struct tesla_list *list, size_t coun
 extern const char *const tesla_method_names[NOUVEAU_METHOD_COUNT];
 void tesla_print_method(const struct tesla *gpu, uint32_t value);
 void tesla_print_program(struct tesla *gpu, enum tesla_stage stage);
+void tesla_list_program(struct tesla *gpu, enum tesla_stage stage);
 
 /* ---- surface.c ---- */
 
