@@ -12,6 +12,7 @@ foreach folder : ['util', 'vgpu', 'ir', 'passes', 'ir3', 'glsl', 'shaders', 'tgs
                   'gles', 'egl', 'tools', 'drm', 'nv50']
     subdir(folder)
 endforeach
+subdir('fuzz')
 
 foreach name, sources : unit_tests
     test(name, executable('test_' + name, sources, dependencies: [driver, cmocka]),

@@ -1,5 +1,7 @@
-tool_sources = files('exec.c', 'info.c', 'main.c', 'print.c', 'virtual.c')
+common_tool_sources = files('print.c', 'virtual.c')
+tool_sources = files('exec.c', 'info.c', 'main.c')
 subdir('shader')
+tool_sources += common_tool_sources + shader_tool_sources
 tool_dependencies = [egl_parts, dependency('libpng')]
 tool_arguments = ['-DDRMSHADER_VENDOR_FILE="@0@"'.format(vendor_file_name),
                   '-DDRMSHADER_VENDOR_FOLDER="@0@"'.format(vendor_folder_from_command)]

@@ -6,6 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* AddressSanitizer sees only chunks, unless it is told of each allocation and a gap after it. */
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#define SANITIZED __has_feature(address_sanitizer)
+#else
+#define SANITIZED 0
+#endif
+#if SANITIZED
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
+#endif
+
 enum { ALIGNMENT = 16, FIRST_CHUNK = 4096, LARGEST_CHUNK = 256 * 1024 };
 
 /* No input within the stated limits needs this much, so it only stops runaway growth. */
@@ -126,7 +141,7 @@ void *util_arena_alloc(struct util_arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > ARENA_LIMIT)
         return out_of_memory();
-    bytes = UTIL_ALIGN(UTIL_MAX(bytes, 1), ALIGNMENT);
+    bytes = UTIL_ALIGN(SANITIZED ? bytes + ALIGNMENT : UTIL_MAX(bytes, 1), ALIGNMENT);
 
     if (bytes > arena->left) {
         size_t room = UTIL_MAX(bytes, UTIL_CLAMP(arena->total, FIRST_CHUNK, LARGEST_CHUNK));
@@ -140,11 +155,13 @@ void *util_arena_alloc(struct util_arena *arena, size_t count, size_t size)
         arena->cursor = chunk->data + (-(uintptr_t)chunk->data & (ALIGNMENT - 1));
         arena->left = room;
         arena->total += room;
+        ASAN_POISON_MEMORY_REGION(arena->cursor, room);
     }
     void *memory = arena->cursor;
     arena->cursor += bytes;
     arena->left -= bytes;
-    return memset(memory, 0, bytes);
+    ASAN_UNPOISON_MEMORY_REGION(memory, count * size);
+    return memset(memory, 0, count * size);
 }
 
 void *util_arena_copy(struct util_arena *arena, const void *data, size_t size)

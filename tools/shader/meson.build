@@ -1,4 +1,4 @@
-tool_sources += files(
+shader_tool_sources = files(
     'build.c',
     'compile.c',
     'compile_arguments.c',

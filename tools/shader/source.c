@@ -99,17 +99,14 @@ void source_report_log(struct source *source, const struct source_section *secti
     }
 }
 
-static enum tool_status read_file(struct source *source)
+static enum tool_status read_file(struct source *source, FILE *file)
 {
     struct util_text text = {0};
-    FILE *file = fopen(source->path, "rb");
     char chunk[4096];
     for (size_t count; file && text.length <= SOURCE_MAX_BYTES && !text.failed &&
                        (count = fread(chunk, 1, sizeof(chunk), file));)
         util_text_append(&text, chunk, count);
     int cause = !file || ferror(file) ? errno : 0;
-    if (file)
-        fclose(file);
     util_text_append(&text, "\n", 1);
     source->text = text.data;
     if (cause || text.failed) {
@@ -213,14 +210,14 @@ static enum tool_status find_sections(struct source *source)
     return status;
 }
 
-enum tool_status source_load(struct source *source, const char *path)
+enum tool_status source_read(struct source *source, const char *path, FILE *file)
 {
     *source = (struct source){.path = path};
     const char *extension = strrchr(path, '.') ? strrchr(path, '.') : "";
     bool is_vertex = strcasecmp(extension, ".vert") == 0;
     source->is_script = strcasecmp(extension, ".shader_test") == 0;
     source->is_tgsi = strcasecmp(extension, ".tgsi") == 0;
-    enum tool_status status = read_file(source);
+    enum tool_status status = read_file(source, file);
     if (status != TOOL_SUCCESS)
         return status;
     if (source->is_script)
@@ -233,6 +230,15 @@ enum tool_status source_load(struct source *source, const char *path)
     source->sections[is_vertex ? SOURCE_VERTEX : SOURCE_FRAGMENT] =
         (struct source_section){source->text, source->length, 1};
     return TOOL_SUCCESS;
+}
+
+enum tool_status source_load(struct source *source, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    enum tool_status status = source_read(source, path, file);
+    if (file)
+        fclose(file);
+    return status;
 }
 
 void source_finish(struct source *source)

@@ -36,6 +36,8 @@ struct source {
 
 /* Whatever it returns, call source_finish() afterwards. */
 enum tool_status source_load(struct source *source, const char *path);
+/* The same from an open file, or from NULL with errno set. `path` is only its name. */
+enum tool_status source_read(struct source *source, const char *path, FILE *file);
 void source_finish(struct source *source);
 
 /* Adds a message. Unless `line` is 0 it quotes that line, with a caret unless `column` is 0. */
