@@ -12,16 +12,6 @@
 /* A kernel that keeps asking for another try is not waited for for ever. */
 enum { MOST_TRIES = 10000 };
 
-bool drm_refuse(struct util_error *error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    error->status = UTIL_INVALID;
-    vsnprintf(error->message, sizeof(error->message), format, arguments);
-    va_end(arguments);
-    return false;
-}
-
 int drm_ioctl(int fd, unsigned long request, void *argument)
 {
     for (unsigned tries = 0; ioctl(fd, request, argument) != 0;) {
@@ -78,7 +68,7 @@ struct device *drm_device_create(const struct drm_family *family, const char *pa
 {
     struct drm_device *device = calloc(1, family->device_size);
     if (!device) {
-        drm_refuse(error, "out of memory");
+        util_refuse(error, UTIL_OUT_OF_MEMORY, "out of memory");
         return NULL;
     }
     device->impl = (struct device_impl){destroy, family->compiler, &drm_queue_impl,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drm/memory.h"
-#include "util/arena.h"
+#include "util/error.h"
 
 enum { DRM_MAX_JOBS = 32 };
 
@@ -42,9 +42,6 @@ static inline struct drm_device *drm_device(struct device *device)
 /* Owns `fd` if it succeeds. */
 struct device *drm_device_create(const struct drm_family *family, const char *path, int fd,
                                  struct util_error *error);
-
-/* Fills `error`, and returns false. */
-bool drm_refuse(struct util_error *error, const char *format, ...) UTIL_PRINTF(2, 3);
 
 /* Repeats a call that was interrupted. Returns 0 or an errno. */
 int drm_ioctl(int fd, unsigned long request, void *argument);

@@ -58,12 +58,14 @@ static struct device *open_node(const char *path, int fd, struct util_error *err
     struct drm_version version = {.name = driver, .name_len = sizeof(driver) - 1};
     int failure = drm_ioctl(fd, DRM_IOCTL_VERSION, &version);
     if (failure) {
-        drm_refuse(error, "it does not answer as a render node: %s", strerror(failure));
+        util_refuse(error, UTIL_INVALID, "it does not answer as a render node: %s",
+                    strerror(failure));
         return NULL;
     }
     const struct drm_family *family = find_family(driver);
     if (!family) {
-        drm_refuse(error, "its kernel driver, %s, is not one that this build supports", driver);
+        util_refuse(error, UTIL_INVALID,
+                    "its kernel driver, %s, is not one that this build supports", driver);
         return NULL;
     }
     return drm_device_create(family, path, fd, error);
@@ -75,14 +77,14 @@ struct device *drm_device_open(const char *path, struct util_error *error)
     /* A path that names a pipe must not block. */
     int fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (fd < 0) {
-        drm_refuse(&cause, "%s", strerror(errno));
+        util_refuse(&cause, UTIL_INVALID, "%s", strerror(errno));
     } else {
         struct device *device = open_node(path, fd, &cause);
         if (device)
             return device;
         close(fd);
     }
-    drm_refuse(error, "cannot use %.100s: %.140s", path, cause.message);
+    util_refuse(error, UTIL_INVALID, "cannot use %.100s: %.140s", path, cause.message);
     return NULL;
 }
 
@@ -94,7 +96,7 @@ static struct device *try_each(const struct udev_library *library, struct udev *
         library->udev_enumerate_add_match_sysname(nodes, "renderD*") < 0 ||
         library->udev_enumerate_scan_devices(nodes) < 0)
         return NULL;
-    drm_refuse(reason, "there is no render node");
+    util_refuse(reason, UTIL_INVALID, "there is no render node");
     struct device *device = NULL;
     for (struct udev_list_entry *entry = library->udev_enumerate_get_list_entry(nodes);
          entry && !device; entry = library->udev_list_entry_get_next(entry)) {
@@ -102,7 +104,7 @@ static struct device *try_each(const struct udev_library *library, struct udev *
             library->udev_device_new_from_syspath(udev, library->udev_list_entry_get_name(entry));
         const char *path = node ? library->udev_device_get_devnode(node) : NULL;
         if (path && (device = drm_device_open(path, reason)))
-            drm_refuse(reason, "%.100s is the first supported GPU", path);
+            util_refuse(reason, UTIL_INVALID, "%.100s is the first supported GPU", path);
         library->udev_device_unref(node);
     }
     return device;
@@ -111,7 +113,7 @@ static struct device *try_each(const struct udev_library *library, struct udev *
 struct device *drm_device_choose(struct util_error *reason)
 {
     if (access("/dev/dri", F_OK) != 0) {
-        drm_refuse(reason, "there is no render node");
+        util_refuse(reason, UTIL_INVALID, "there is no render node");
         return NULL;
     }
     struct udev_library library;
@@ -120,8 +122,9 @@ struct device *drm_device_choose(struct util_error *reason)
 #define X(name) loaded = loaded && (library.name = dlsym(handle, #name));
     UDEV_FUNCTIONS(X)
 #undef X
-    drm_refuse(reason, loaded ? "libudev cannot list the render nodes"
-                              : "libudev.so.1, which lists the render nodes, is missing");
+    util_refuse(reason, UTIL_INVALID,
+                loaded ? "libudev cannot list the render nodes"
+                       : "libudev.so.1, which lists the render nodes, is missing");
     struct udev *udev = loaded ? library.udev_new() : NULL;
     struct udev_enumerate *nodes = udev ? library.udev_enumerate_new(udev) : NULL;
     struct device *device = nodes ? try_each(&library, udev, nodes, reason) : NULL;

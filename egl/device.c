@@ -2,6 +2,7 @@
 
 #include "drm/discovery.h"
 #include "soft/soft.h"
+#include "util/error.h"
 #include "util/log.h"
 
 #include <pthread.h>
@@ -27,10 +28,9 @@ struct device *egl_device_create(const char *name, struct util_error *error)
     } else if (name[0] == '/') {
         device = drm_device_open(name, error);
     } else {
-        error->status = UTIL_INVALID;
-        snprintf(error->message, sizeof(error->message),
-                 "there is no device '%.128s': a device is auto, cpu, or a render node's path",
-                 name);
+        util_refuse(error, UTIL_INVALID,
+                    "there is no device '%.128s': a device is auto, cpu, or a render node's path",
+                    name);
     }
     if (device)
         snprintf(device->reason, sizeof(device->reason), "%s", why.message);

@@ -5,6 +5,7 @@
 #include "soft/resource.h"
 #include "soft/simd/routines.h"
 #include "soft/soft.h"
+#include "util/error.h"
 #include "util/log.h"
 #include "util/thread.h"
 
@@ -110,19 +111,6 @@ static void describe(struct device_caps *caps)
     caps->formats[UTIL_FORMAT_R8] |= DEVICE_USE_BUFFER;
 }
 
-UTIL_PRINTF(3, 4)
-static bool fail(struct util_error *error, enum util_status status, const char *format, ...)
-{
-    if (error) {
-        va_list arguments;
-        va_start(arguments, format);
-        error->status = status;
-        vsnprintf(error->message, sizeof(error->message), format, arguments);
-        va_end(arguments);
-    }
-    return false;
-}
-
 static bool choose(const char *value, const char *const *names, size_t count, uint8_t *choice)
 {
     for (size_t i = 0; i < count; i++) {
@@ -138,17 +126,18 @@ static bool read_environment(struct soft_device *device, struct util_error *erro
 {
     const char *value = util_environment("DRMSHADER_LAYOUT");
     if (value && !choose(value, layout_names, UTIL_COUNT(layout_names), &device->layout))
-        return fail(error, UTIL_INVALID, "DRMSHADER_LAYOUT is '%s', and not aos or soa", value);
+        return util_refuse(error, UTIL_INVALID, "DRMSHADER_LAYOUT is '%s', and not aos or soa",
+                           value);
 
     value = util_environment("DRMSHADER_ISA");
     int isa = value ? compiler_isa_named(value) : (int)compiler_host_isa();
     if (isa < 0)
-        return fail(error, UTIL_INVALID, "DRMSHADER_ISA is '%s', and not %s", value,
-                    compiler_isa_choices());
+        return util_refuse(error, UTIL_INVALID, "DRMSHADER_ISA is '%s', and not %s", value,
+                           compiler_isa_choices());
     device->isa = (uint8_t)isa;
     if (device->isa > compiler_host_isa())
-        return fail(error, UTIL_INVALID, "DRMSHADER_ISA is '%s', which this processor lacks",
-                    value);
+        return util_refuse(error, UTIL_INVALID, "DRMSHADER_ISA is '%s', which this processor lacks",
+                           value);
     device->lanes = util_debug_enabled(UTIL_DEBUG_WIDE) ? 16 : (uint8_t)(4 << device->isa);
 
     device->threads = UTIL_MIN(util_processor_count(), (unsigned)MOST_DEFAULT_THREADS);
@@ -157,8 +146,9 @@ static bool read_environment(struct soft_device *device, struct util_error *erro
         char *end;
         long threads = strtol(value, &end, 10);
         if (*end || threads < 1 || threads > UTIL_MAX_THREADS)
-            return fail(error, UTIL_INVALID, "DRMSHADER_THREADS is '%s', and not from 1 to %d",
-                        value, UTIL_MAX_THREADS);
+            return util_refuse(error, UTIL_INVALID,
+                               "DRMSHADER_THREADS is '%s', and not from 1 to %d", value,
+                               UTIL_MAX_THREADS);
         device->threads = (unsigned)threads;
     }
     return true;
@@ -183,7 +173,7 @@ struct device *soft_device_create(struct util_error *error)
     chosen.base.pool = device ? util_pool_create(chosen.threads) : NULL;
     if (!chosen.base.pool) {
         free(device);
-        fail(error, UTIL_OUT_OF_MEMORY, "out of memory");
+        util_refuse(error, UTIL_OUT_OF_MEMORY, "out of memory");
         return NULL;
     }
     *device = chosen;

@@ -1,4 +1,4 @@
-driver_sources += files('arena.c', 'disk_cache.c', 'field.c', 'hash.c', 'log.c', 'map.c',
+driver_sources += files('arena.c', 'disk_cache.c', 'error.c', 'field.c', 'hash.c', 'log.c', 'map.c',
                         'pool.c', 'task.c', 'text.c', 'thread.c')
 
 subdir('format')

@@ -45,18 +45,19 @@ static bool init(struct drm_device *base, struct util_error *error)
     if (!failure)
         failure = msm_get_parameter(base, MSM_PARAM_GMEM_SIZE, &gmem_bytes);
     if (failure)
-        return drm_refuse(error, "the kernel does not say which Adreno it is: %s",
-                          strerror(failure));
+        return util_refuse(error, UTIL_INVALID, "the kernel does not say which Adreno it is: %s",
+                           strerror(failure));
     if ((gpu_id != 307 && gpu_id != 320 && gpu_id != 420) || gmem_bytes < SMALLEST_GMEM)
-        return drm_refuse(error, "it is an Adreno a%u, and only a307, a320 and a420 are supported",
-                          (unsigned)gpu_id);
+        return util_refuse(error, UTIL_INVALID,
+                           "it is an Adreno a%u, and only a307, a320 and a420 are supported",
+                           (unsigned)gpu_id);
     device->generation = gpu_id < 400 ? MSM_A3XX : MSM_A4XX;
     device->gpu_id = (uint32_t)gpu_id;
     device->gmem_bytes = (uint32_t)gmem_bytes;
     device->needs_dummy_draws = device->generation == MSM_A3XX && (uint8_t)chip_id == 0;
     device->scratch = drm_memory_create(base, MSM_SCRATCH_BYTES, DRM_KIND_DATA, DRM_MEMORY_ZEROED);
     if (!device->scratch)
-        return drm_refuse(error, "the kernel gives no memory");
+        return util_refuse(error, UTIL_INVALID, "the kernel gives no memory");
     snprintf(base->base.name, sizeof(base->base.name), "Adreno a%u", device->gpu_id);
     describe(&base->base.caps);
     return true;

@@ -97,6 +97,7 @@ static inline GLfloat any_float(uint8_t byte)
 #define OBJECT_KIND(i)                                                                             \
     PICK(i, GL_BUFFER_KHR, GL_SHADER_KHR, GL_PROGRAM_KHR, GL_VERTEX_ARRAY_KHR, GL_TEXTURE,         \
          GL_RENDERBUFFER, GL_FRAMEBUFFER)
-#define DEBUG_SOURCE(i) PICK(i, GL_DEBUG_SOURCE_APPLICATION_KHR, GL_DEBUG_SOURCE_API_KHR, GL_DONT_CARE)
+#define DEBUG_SOURCE(i)                                                                            \
+    PICK(i, GL_DEBUG_SOURCE_APPLICATION_KHR, GL_DEBUG_SOURCE_API_KHR, GL_DONT_CARE)
 #define DEBUG_TYPE(i) PICK(i, GL_DEBUG_TYPE_ERROR_KHR, GL_DEBUG_TYPE_MARKER_KHR, GL_DONT_CARE)
 #define SEVERITY(i) PICK(i, GL_DEBUG_SEVERITY_HIGH_KHR, GL_DEBUG_SEVERITY_LOW_KHR, GL_DONT_CARE)

@@ -33,8 +33,9 @@ static const char *const fragment_shaders[] = {
     HEAD "uniform sampler2D image; void main() { gl_FragColor = texture2D(image, v.xy); }",
     HEAD "uniform samplerCube cube; uniform float bias;\n"
          "void main() { gl_FragColor = textureCube(cube, v.xyz, bias); }",
-    HEAD "uniform sampler2D images[2]; uniform mat2 turn; void main() { if (v.x < 0.) discard;\n"
-         "gl_FragColor = texture2DProj(images[0], v) * texture2D(images[1], turn * gl_PointCoord); }",
+    HEAD
+    "uniform sampler2D images[2]; uniform mat2 turn; void main() { if (v.x < 0.) discard;\n"
+    "gl_FragColor = texture2DProj(images[0], v) * texture2D(images[1], turn * gl_PointCoord); }",
     HEAD "uniform ivec2 i; uniform bool flag; void main() { vec4 t[3]; t[i.x] = gl_FragCoord;\n"
          "gl_FragColor = flag == gl_FrontFacing ? t[i.y] : t[int(v.x)]; }",
     "#extension GL_OES_EGL_image_external : require\n" HEAD
@@ -42,9 +43,19 @@ static const char *const fragment_shaders[] = {
     HEAD "void main() { mistake; }",
 };
 
-static const char *const words[] = {"a",        "b",         "image",       "images[1]", "table[2]",
-                                    "table[3]", "table[-1]", "table[",      "",          "gl_a",
-                                    "[0]",      "table[]",   "table[99999999999999999999]"};
+static const char *const words[] = {"a",
+                                    "b",
+                                    "image",
+                                    "images[1]",
+                                    "table[2]",
+                                    "table[3]",
+                                    "table[-1]",
+                                    "table[",
+                                    "",
+                                    "gl_a",
+                                    "[0]",
+                                    "table[]",
+                                    "table[99999999999999999999]"};
 
 /* Memory of the exact size, so that AddressSanitizer sees a write past it. */
 static void *room(size_t bytes)

@@ -48,7 +48,8 @@ unsigned fuzz_split(const uint8_t *data, size_t size, struct compiler_text *part
     static const char divider[] = "\n---\n";
     const char *next = (const char *)data, *end = next + size, *cut;
     unsigned count = 0;
-    while (count + 1 < most && (cut = memmem(next, (size_t)(end - next), divider, strlen(divider)))) {
+    while (count + 1 < most &&
+           (cut = memmem(next, (size_t)(end - next), divider, strlen(divider)))) {
         parts[count++] = (struct compiler_text){next, (size_t)(cut - next)};
         next = cut + strlen(divider);
     }
