@@ -83,8 +83,9 @@ def applications() -> Iterator[Application]:
             "--gpu-sw", "--no-audio", "--osc=no", "--load-scripts=no", "--frames=2",
             "--geometry=96x96", *options.split(), "av://lavfi:testsrc2=size=64x64"])
     gstreamer = {"GST_GL_API": "gles2", "GST_GL_WINDOW": "wayland", "GST_GL_PLATFORM": "egl"}
-    for before, filters, after in [("RGBA", GSTREAMER_FILTERS, "RGBA"),
-                                   *((name, [], name) for name in ("I420", "NV12", "YUY2"))]:
+    # Planar output is left out: it needs several render targets, which ES 2.0 does not have.
+    for before, filters, after in [("RGBA", GSTREAMER_FILTERS, "RGBA"), ("I420", [], "RGBA"),
+                                   ("NV12", [], "RGBA"), ("YUY2", [], "YUY2")]:
         stages = ["videotestsrc num-buffers=2", f"video/x-raw,format={before},width=64,height=64",
                   "glupload", "glcolorconvert", "video/x-raw(memory:GLMemory),format=RGBA",
                   *filters, "glcolorconvert", f"video/x-raw(memory:GLMemory),format={after}",

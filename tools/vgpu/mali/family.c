@@ -14,6 +14,8 @@ static const struct vgpu_model models[] = {
 static void run(struct vgpu_job *job)
 {
     const struct mali_task *task = mali_begin(job);
+    if (task->pipe == LIMA_PIPE_PP && job->shaders)
+        mali_list_fragment_program(job);
     if (task->pipe == LIMA_PIPE_GP)
         mali_run_geometry(job, task);
     else

@@ -34,8 +34,8 @@ void mali_gp_run(struct vgpu_job *job, const struct mali_gp_program *program,
 /* ---- listing.c ---- */
 
 void mali_list_vertex_program(struct vgpu_job *job, const struct mali_gp_program *program);
-/* `state` is the address of the STATE record that names it. */
-void mali_list_fragment_program(struct vgpu_job *job, uint32_t state);
+/* In a pixel job: that of the frame's last draw, whether or not it covers a pixel. */
+void mali_list_fragment_program(struct vgpu_job *job);
 
 /* ---- vertex.c ---- */
 

@@ -30,10 +30,13 @@ static unsigned registers_written(const struct ppir_instruction *instruction)
     return registers;
 }
 
-void mali_list_fragment_program(struct vgpu_job *job, uint32_t state)
+void mali_list_fragment_program(struct vgpu_job *job)
 {
-    const struct mali_place place = *mali_place(job);
-    uint32_t words[LIMA_STATE_WORDS];
+    struct mali *gpu = job->gpu;
+    uint32_t words[LIMA_STATE_WORDS], state = gpu->unlisted_state;
+    gpu->unlisted_state = 0;
+    if (!state)
+        return;
     mali_read(job, LIMA_STATE, state, words);
     uint32_t address = lima_unpack(words, LIMA_STATE_PROGRAM);
     const struct mali_pp_program *program = mali_pp_load(job, address);
@@ -48,5 +51,4 @@ void mali_list_fragment_program(struct vgpu_job *job, uint32_t state)
     shader.registers = (float)__builtin_popcount(registers);
     ppir_disassemble(&shader.listing, program->words, program->length);
     vgpu_list_shader(job, &shader);
-    *mali_place(job) = place;
 }

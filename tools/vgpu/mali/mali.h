@@ -51,6 +51,7 @@ struct mali {
     uint32_t field_masks[LIMA_RECORD_COUNT][LIMA_MAX_WORDS];
     uint32_t bits_seen[LIMA_RECORD_COUNT][LIMA_MAX_WORDS];
     bool records_seen[LIMA_RECORD_COUNT];
+    uint32_t unlisted_state; /* the last draw's, whose program only the pixel job can read */
 };
 
 static inline struct mali_place *mali_place(struct vgpu_job *job)

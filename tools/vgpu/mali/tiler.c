@@ -237,8 +237,7 @@ static void draw(struct tiler *tiler, const uint32_t words[2])
         draw_rectangles(tiler, &batch, count);
         return;
     }
-    if (tiler->job->shaders)
-        mali_list_fragment_program(tiler->job, batch.state);
+    ((struct mali *)tiler->job->gpu)->unlisted_state = batch.state;
     batch.near = get_float(tiler, LIMA_PLBU_NEAR_VALUE);
     batch.far = get_float(tiler, LIMA_PLBU_FAR_VALUE);
     find_size(tiler, &batch, indexed, shaded);
