@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define TARGET_SIZE 256
+#define SMALL_SIZE 32
+#define SCREEN_WIDTH 1280
+#define SCREEN_HEIGHT 720
 #define TEXTURE_SIZE 16
 #define LOG_SIZE 1024
 
@@ -66,7 +68,7 @@ GLuint client_texture(GLenum target)
     return texture;
 }
 
-static bool open_target(void)
+static bool open_target(GLsizei width, GLsizei height)
 {
     static const EGLint attributes[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
     EGLDisplay display =
@@ -77,13 +79,12 @@ static bool open_target(void)
     if (!context || !eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context))
         return false;
     GLuint framebuffer, texture = bind_new_texture(GL_TEXTURE_2D);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, TARGET_SIZE, TARGET_SIZE, 0, GL_RGBA, GL_UNSIGNED_BYTE,
-                 NULL);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, width, height, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
     glBindTexture(GL_TEXTURE_2D, 0);
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
-    glViewport(0, 0, TARGET_SIZE, TARGET_SIZE);
+    glViewport(0, 0, width, height);
     return glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
 }
 
@@ -94,7 +95,8 @@ int main(int argc, char **argv)
         fputs("usage: bench_gpu programs FILE.shader_test... | draws CASE...\n", stderr);
         return 2;
     }
-    if (!open_target()) {
+    /* A tiler does more for each draw on a target of several bins. */
+    if (!(programs ? open_target(SMALL_SIZE, SMALL_SIZE) : open_target(SCREEN_WIDTH, SCREEN_HEIGHT))) {
         fputs("bench_gpu: there is no surfaceless ES 2.0 context with a framebuffer\n", stderr);
         return 2;
     }
