@@ -89,6 +89,7 @@ struct device_resource {
     struct device *device;
     struct device_resource_desc desc;
     _Atomic uint32_t references;
+    bool lacks_room; /* an import that cannot be rendered to, because passes write whole tiles */
 };
 
 /* A new resource holds zeros. Returns NULL when out of memory. */
@@ -116,6 +117,26 @@ struct device_rect {
     int32_t x, y, width, height;
 };
 
+/* If the two do not meet, the result's width or height is 0. */
+static inline struct device_rect device_intersect(struct device_rect a, struct device_rect b)
+{
+    int32_t x = UTIL_MAX(a.x, b.x), y = UTIL_MAX(a.y, b.y);
+    int64_t right = UTIL_MIN((int64_t)a.x + a.width, (int64_t)b.x + b.width);
+    int64_t top = UTIL_MIN((int64_t)a.y + a.height, (int64_t)b.y + b.height);
+    return (struct device_rect){x, y, (int32_t)UTIL_MAX(right - x, 0),
+                                (int32_t)UTIL_MAX(top - y, 0)};
+}
+
+/* The smallest rectangle around both. One without a width counts as nothing. */
+static inline struct device_rect device_unite(struct device_rect a, struct device_rect b)
+{
+    if (!a.width || !b.width)
+        return a.width ? a : b;
+    int32_t x = UTIL_MIN(a.x, b.x), y = UTIL_MIN(a.y, b.y);
+    return (struct device_rect){x, y, UTIL_MAX(a.x + a.width, b.x + b.width) - x,
+                                UTIL_MAX(a.y + a.height, b.y + b.height) - y};
+}
+
 /* Programs and pipelines */
 
 struct device_program;
@@ -142,6 +163,9 @@ enum device_result device_program_create(struct device *device, struct compiler_
                                          struct util_text *log, struct device_program **result);
 struct device_program *device_program_ref(struct device_program *program);
 void device_program_unref(struct device_program *program);
+
+/* Why a GPU leaves this program's vertex shader to the CPU; NULL if it does not. */
+const char *device_program_cpu_vertices(const struct device_program *program);
 
 /* Starts compiling for the state that the first draw will probably have, off this thread. */
 void device_program_guess(struct device_program *program,
@@ -189,6 +213,8 @@ struct device_pass {
     struct device_image resolves[COMPILER_MAX_TARGETS]; /* receive the mean of the samples */
     struct device_image depth_stencil;
     uint32_t undefined; /* aspects that need not be loaded */
+    /* Unless this is empty, a device may leave out what is drawn or cleared outside it. */
+    struct device_rect damage;
 };
 
 /* An unmasked clear of the whole pass before any draw is its load operation, and costs nothing. */

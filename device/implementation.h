@@ -31,6 +31,8 @@ struct device_program {
     struct device *device;
     struct compiler_program *source;
     struct kernel_interface interface; /* for stages that run on the CPU */
+    /* If `check` has moved the vertex stage to the CPU, the reason; released with free(). */
+    char *cpu_vertices;
     _Atomic uint32_t references;
 
     pthread_mutex_t lock;

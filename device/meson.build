@@ -1,1 +1,2 @@
-driver_sources += files('device.c', 'dma_buf.c', 'mipmap.c', 'transfer.c', 'variants.c')
+driver_sources += files('device.c', 'dma_buf.c', 'mipmap.c', 'transfer.c', 'variants.c',
+                        'vertex_stage.c', 'vertices.c')

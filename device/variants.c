@@ -53,6 +53,11 @@ enum device_result device_program_create(struct device *device, struct compiler_
     return checked;
 }
 
+const char *device_program_cpu_vertices(const struct device_program *program)
+{
+    return program->cpu_vertices;
+}
+
 struct device_program *device_program_ref(struct device_program *program)
 {
     if (program)
@@ -80,6 +85,7 @@ void device_program_unref(struct device_program *program)
         }
     }
     free((void *)program->buckets);
+    free(program->cpu_vertices);
     pthread_mutex_destroy(&program->lock);
     compiler_program_unref(program->source);
     free(program);

@@ -87,7 +87,8 @@ enum device_result drm_queue_clear(struct device_queue *base, const struct devic
     if (result != DEVICE_OK)
         return result;
     uint32_t replaced = replaced_aspects(batch, clear);
-    if (!queue->device->family->clears_on_load) {
+    const struct drm_family *family = queue->device->family;
+    if (!family->clears_on_load) {
         batch->cleared |= replaced;
         return queue->device->family->clear ? clear_now(queue, clear)
                                             : draw_rectangle(queue, clear);
@@ -96,15 +97,19 @@ enum device_result drm_queue_clear(struct device_queue *base, const struct devic
     /* Half of a packed image cannot be cleared while the other half is loaded. */
     if (batch->present & DEPTH_STENCIL & ~(replaced | batch->cleared | queue->pass.undefined))
         replaced &= ~(uint32_t)DEPTH_STENCIL;
-    util_for_each_bit (i, replaced & DEVICE_ALL_COLORS)
+    batch->cleared |= replaced;
+    util_for_each_bit (i, replaced & DEVICE_ALL_COLORS) {
         batch->clear_colors[i] = clear->color;
+        if (family->clears_to &&
+            !family->clears_to(batch->colors[i].resource->layout.format, &clear->color))
+            replaced &= ~(1U << i);
+    }
     if (replaced & DEVICE_DEPTH)
         batch->clear_depth = clear->depth;
     if (replaced & DEVICE_STENCIL)
         batch->clear_stencil = clear->stencil;
     if (replaced)
         batch->bounds = clear->rect;
-    batch->cleared |= replaced;
     batch->written |= replaced;
     struct device_clear rest = *clear;
     rest.aspects &= ~replaced;

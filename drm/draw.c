@@ -25,29 +25,13 @@ static void bind_pipeline(struct drm_queue *queue, const struct device_pipeline 
                   (tests->stencil_test ? DEVICE_STENCIL : 0);
 }
 
-static void intersect(int32_t *start, int32_t *size, int64_t other_start, int64_t other_size)
-{
-    int64_t low = UTIL_MAX(*start, other_start);
-    int64_t high = UTIL_MIN((int64_t)*start + *size, other_start + other_size);
-    *start = (int32_t)low;
-    *size = (int32_t)UTIL_MAX(high - low, 0);
-}
-
-static void unite(int32_t *start, int32_t *size, int32_t other_start, int32_t other_size)
-{
-    int32_t low = *size ? UTIL_MIN(*start, other_start) : other_start;
-    *size = UTIL_MAX(*start + *size, other_start + other_size) - low;
-    *start = low;
-}
-
 static void bind_dynamic(struct drm_queue *queue, const struct device_dynamic_state *source)
 {
     struct drm_batch *batch = &queue->batch;
     struct device_dynamic_state *dynamic = &queue->call.dynamic;
     struct device_rect *scissor = &dynamic->scissor, *viewport = &dynamic->viewport;
     *dynamic = *source;
-    intersect(&scissor->x, &scissor->width, viewport->x, viewport->width);
-    intersect(&scissor->y, &scissor->height, viewport->y, viewport->height);
+    *scissor = device_intersect(*scissor, *viewport);
     if (!scissor->width || !scissor->height) {
         scissor->width = 0;
         return;
@@ -58,8 +42,7 @@ static void bind_dynamic(struct drm_queue *queue, const struct device_dynamic_st
         viewport->height = -viewport->height;
         dynamic->front_clockwise = !dynamic->front_clockwise;
     }
-    unite(&batch->bounds.x, &batch->bounds.width, scissor->x, scissor->width);
-    unite(&batch->bounds.y, &batch->bounds.height, scissor->y, scissor->height);
+    batch->bounds = device_unite(batch->bounds, *scissor);
 }
 
 static bool is_attached(const struct drm_batch *batch, const struct drm_resource *resource)

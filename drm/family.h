@@ -58,6 +58,8 @@ struct drm_family {
 
     /* Otherwise a clear of a whole pass arrives as a draw, like any other clear. */
     bool clears_on_load;
+    /* Optional: false for a colour that has to be drawn all the same. */
+    bool (*clears_to)(enum util_format format, const union util_color *color);
     bool needs_index_range;
     uint32_t index_sizes; /* of 1, 2 and 4, those that the GPU reads, as a mask; it has 4 */
     uint32_t topologies;  /* a bit for each that it draws; it has lists and strips */

@@ -213,6 +213,15 @@ enum device_result drm_queue_open(struct drm_queue *queue)
     return drm_queue_begin(queue);
 }
 
+static void keep_to_damage(struct drm_batch *batch, struct device_rect damage)
+{
+    if (batch->top_down)
+        damage.y = (int32_t)batch->height - damage.y - damage.height;
+    struct device_rect bounds = device_intersect(batch->bounds, damage);
+    if (bounds.width && bounds.height)
+        batch->bounds = bounds;
+}
+
 /* Returns whether the batch has any effect. */
 static bool plan(struct drm_batch *batch, uint32_t undefined, uint32_t discard)
 {
@@ -237,6 +246,7 @@ enum device_result drm_queue_submit(struct drm_queue *queue, uint32_t discard)
         return drm_queue_is_lost(queue) ? DEVICE_LOST : DEVICE_OK;
     if (!drm_queue_is_lost(queue) && !batch->failed &&
         plan(batch, queue->pass.undefined, discard)) {
+        keep_to_damage(batch, queue->pass.damage);
         queue->device->family->encode(queue);
         if (!batch->failed)
             result = drm_job_submit(queue);

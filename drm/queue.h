@@ -153,6 +153,12 @@ static inline bool drm_queue_is_lost(const struct drm_queue *queue)
     return queue->losses != queue->device->losses;
 }
 
+/* For a fault that no other queue has a part in. */
+static inline void drm_queue_lose(struct drm_queue *queue)
+{
+    queue->losses = queue->device->losses - 1;
+}
+
 uint32_t drm_batch_access(const struct drm_batch *batch, const struct drm_memory *memory);
 /* Describes an image, and uses its memory. */
 struct drm_attachment drm_use_image(struct drm_queue *queue, struct device_image image,

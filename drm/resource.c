@@ -76,6 +76,7 @@ static enum device_result import(struct device *base, const struct device_resour
         destroy(&resource->base);
         return error == ENOMEM ? DEVICE_OUT_OF_MEMORY : DEVICE_DOES_NOT_FIT;
     }
+    resource->base.lacks_room = layout->rendered_size > resource->memory->size - source->offset;
     *result = &resource->base;
     return DEVICE_OK;
 }
@@ -172,8 +173,10 @@ static enum device_result map_image(struct drm_queue *queue, struct device_image
         return DEVICE_OUT_OF_MEMORY;
     if (!write && drm_queue_is_lost(queue))
         return DEVICE_LOST;
-    if (write)
+    if (write) {
         drm_define_attachment(queue, image.resource);
+        resource->version = ++queue->device->versions;
+    }
 
     ptrdiff_t bytes = util_format_info(layout->format)->bytes;
     char *start = (*memory)->bytes + resource->offset + drm_image_offset(image);

@@ -8,6 +8,7 @@ struct drm_layout {
     uint32_t kind;           /* of memory */
     uint32_t tiling;         /* 0 for rows; the rest is the family's */
     size_t size;
+    size_t rendered_size; /* of an import: what a pass needs, if that is more */
     struct drm_level {
         size_t offset;
         uint32_t stride;
@@ -21,9 +22,10 @@ struct drm_resource {
     struct drm_memory *memory;
     uint32_t offset; /* of an import in its dma-buf */
     /* Of a buffer: */
-    size_t filled;            /* nothing was ever written beyond this */
-    uint32_t writes;          /* how often it was mapped */
-    _Atomic uint64_t version; /* unique in the device, and new after each write */
+    size_t filled;   /* nothing was ever written beyond this */
+    uint32_t writes; /* how often it was mapped */
+
+    _Atomic uint64_t version; /* unique in the device, and new after each write by the CPU */
     struct drm_layout layout;
 };
 

@@ -5,6 +5,7 @@
  * and topologies that the GPU lacks, and of arrays that end too soon, since a GPU that reads past a
  * buffer faults. A copy starts at the draw's lowest vertex, and the indices are shifted to match.
  */
+#include "device/vertices.h"
 #include "drm/family.h"
 
 #include <string.h>
@@ -41,14 +42,10 @@ static uint32_t index_at(const struct sequence *sequence, uint32_t i)
 
 static void scan(struct sequence sequence, struct drm_index_range *range)
 {
-    sequence.unrolled = 0;
-    range->min = UINT32_MAX;
-    range->max = 0;
-    for (uint32_t i = 0; i < sequence.count; i++) {
-        uint32_t index = index_at(&sequence, i);
-        range->min = UTIL_MIN(range->min, index);
-        range->max = UTIL_MAX(range->max, index);
-    }
+    struct device_range found =
+        device_scan_indices(sequence.indices, sequence.index_size, sequence.count);
+    range->min = found.min;
+    range->max = found.max;
 }
 
 /* GPU memory is slow to read, so a buffer's ranges are remembered until it is written. */
@@ -68,10 +65,7 @@ static struct drm_index_range buffer_range(struct drm_queue *queue, size_t offse
 
 static uint32_t vertices_in(const struct drm_attribute *source, uint32_t bytes)
 {
-    if (source->data.size < bytes)
-        return 0;
-    size_t last = source->stride ? (source->data.size - bytes) / source->stride : UINT32_MAX;
-    return (uint32_t)UTIL_MIN(last, (size_t)UINT32_MAX - 1) + 1;
+    return device_count_elements(source->data.size, bytes, source->stride);
 }
 
 static float unpack_component(struct compiler_attribute format, const char *bytes)

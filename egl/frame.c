@@ -104,6 +104,7 @@ static bool drawable_acquire(struct gles_drawable *drawable, struct gles_frame *
         .resolve = surface->multisampled ? surface->image : NULL,
         .depth_stencil = surface->depth_stencil,
         .undefined = surface->undefined,
+        .damage = surface->damage,
     };
     surface->undefined = 0;
     return true;
@@ -163,8 +164,7 @@ static bool check_rectangles(struct egl_call *call, const EGLint *rects, EGLint 
            egl_fail(call, EGL_BAD_PARAMETER, "there are not %d rectangles", count);
 }
 
-/* The whole buffer keeps its contents, and only tiles that are drawn to cost anything, so the
- * region is checked and not needed. */
+/* The whole buffer keeps its contents. A GPU leaves out the tiles beyond the region's bounds. */
 EGLBoolean egl_api_SetDamageRegionKHR(EGLDisplay handle, EGLSurface surface, EGLint *rects,
                                       EGLint count)
 {
@@ -181,6 +181,13 @@ EGLBoolean egl_api_SetDamageRegionKHR(EGLDisplay handle, EGLSurface surface, EGL
     if (!check_rectangles(&call, rects, count))
         return EGL_FALSE;
     window->damage_region_set = true;
+    int32_t largest = (int32_t)window->object.device->caps.max_texture_size;
+    for (const EGLint *rect = rects; count--; rect += 4) {
+        struct device_rect part =
+            device_intersect((struct device_rect){rect[0], rect[1], rect[2], rect[3]},
+                             (struct device_rect){0, 0, largest, largest});
+        window->damage = device_unite(window->damage, part);
+    }
     return EGL_TRUE;
 }
 
@@ -204,6 +211,7 @@ static bool swap(struct egl_call *call, EGLDisplay display, EGLSurface handle, c
     enum winsys_result shown = surface->swapchain->impl->present(surface->swapchain, &present);
     device_fence_unref(present.fence);
     surface->in_frame = surface->age_queried = surface->damage_region_set = false;
+    surface->damage = (struct device_rect){0};
     return egl_check_device(call, drawn) && egl_check_winsys(call, shown);
 }
 

@@ -19,6 +19,7 @@ struct egl_surface {
     struct device_resource *image, *multisampled, *depth_stencil;
     struct device_queue *copy_queue; /* made when a frame is first preserved */
     bool in_frame, age_queried, damage_region_set;
+    struct device_rect damage; /* around this frame's region; empty if there is none */
     uint32_t age, undefined;
 };
 

@@ -18,6 +18,7 @@ enum gles_message_id {
     GLES_MESSAGE_COMPILE_FAILED,
     GLES_MESSAGE_LINK_FAILED,
     GLES_MESSAGE_DEVICE_LOST,
+    GLES_MESSAGE_CPU_VERTICES,
 };
 
 struct gles_message {

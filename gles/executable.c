@@ -94,6 +94,9 @@ static enum util_status build(struct gles_context *context, struct gles_executab
         device_program_create(context->device, executable->linked, log, &executable->code);
     if (result != DEVICE_OK)
         return result == DEVICE_OUT_OF_MEMORY ? UTIL_OUT_OF_MEMORY : UTIL_LIMIT;
+    const char *reason = device_program_cpu_vertices(executable->code);
+    if (reason)
+        util_text_printf(log, "warning: the vertex shader runs on the CPU: %s\n", reason);
     gles_binary_write(&executable->binary, shaders, bindings);
     return !executable->binary.failed && lay_out_uniforms(executable) ? UTIL_OK
                                                                       : UTIL_OUT_OF_MEMORY;

@@ -215,6 +215,9 @@ static struct completeness check_completeness(const struct gles_context *context
         else if (!(context->caps->formats[image->format->storage] & DEVICE_USE_RENDER))
             result = (struct completeness){GL_FRAMEBUFFER_UNSUPPORTED,
                                            "the device cannot render to an attachment's format"};
+        else if (image->storage.resource && image->storage.resource->lacks_room)
+            result = (struct completeness){GL_FRAMEBUFFER_UNSUPPORTED,
+                                           "an attachment's dma-buf has no room for whole tiles"};
     }
     return first ? result
                  : (struct completeness){GL_FRAMEBUFFER_INCOMPLETE_MISSING_ATTACHMENT,
@@ -283,6 +286,7 @@ static bool acquire_frame(struct gles_context *context, struct gles_drawable *su
     if (surface == context->draw)
         context->surface_undefined |= frame.undefined;
     target->is_surface = true;
+    target->damage = frame.damage;
     target->width = frame.width;
     target->height = frame.height;
     target->images[GLES_COLOR_POINT].resource = device_resource_ref(frame.color);

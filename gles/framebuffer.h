@@ -29,6 +29,7 @@ struct gles_target {
     uint32_t width, height;
     struct device_image images[GLES_ATTACHMENT_POINTS];
     struct device_image resolve;
+    struct device_rect damage;
     bool is_surface;
 };
 

@@ -15,6 +15,7 @@ struct gles_frame {
     struct device_resource *resolve;       /* set if `color` has several samples */
     struct device_resource *depth_stencil; /* may be NULL */
     uint32_t undefined;                    /* aspects that hold nothing worth loading */
+    struct device_rect damage;             /* as in a pass */
 };
 
 /* A window or pbuffer, which EGL implements. */

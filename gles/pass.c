@@ -110,6 +110,7 @@ static enum device_result begin_pass(struct gles_context *context, uint32_t unde
         .resolves = {target->resolve},
         .depth_stencil = depth.resource ? depth : stencil,
         .undefined = undefined,
+        .damage = target->damage,
     };
     if (depth.resource && stencil.resource && !same_image(depth, stencil)) {
         enum device_result result = merge(context, undefined);

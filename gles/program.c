@@ -143,6 +143,10 @@ void gles_program_install(struct gles_context *context, struct gles_program *pro
     GLuint name = program->base.object.name;
     util_debug(UTIL_DEBUG_SHADERS, "program %u is %s\n%s", name,
                executable ? "linked" : "not linked", util_text_string(log));
+    if (executable && device_program_cpu_vertices(executable->code))
+        gles_message(context, GLES_MESSAGE_CPU_VERTICES,
+                     "the vertex shader of program %u runs on the CPU: %s", name,
+                     device_program_cpu_vertices(executable->code));
     if (!executable)
         gles_message(context, GLES_MESSAGE_LINK_FAILED, "program %u is not linked: %s", name,
                      util_text_string(log));

@@ -1,4 +1,5 @@
 /* Recording a draw: a copy of whatever state has changed, and chunks of its primitives. */
+#include "device/vertex_stage.h"
 #include "soft/queue.h"
 
 #include <string.h>
@@ -71,17 +72,12 @@ static const struct soft_dynamic *copy_dynamic(struct soft_queue *queue,
 
 static const void *copy_uniforms(struct soft_queue *queue, const struct device_draw *draw)
 {
-    const uint32_t *offsets = draw->pipeline->program->interface.uniform_offsets;
-    uint32_t total = offsets[COMPILER_MAX_UNIFORM_BUFFERS];
+    const struct kernel_interface *interface = &draw->pipeline->program->interface;
+    uint32_t total = interface->uniform_offsets[COMPILER_MAX_UNIFORM_BUFFERS];
     char *copy = soft_allocate(&queue->memory, total);
-    for (unsigned i = 0; copy && offsets[i] < total; i++) {
-        size_t size = offsets[i + 1] - offsets[i];
-        size_t bound = UTIL_MIN(draw->bindings->uniforms[i].size, size);
-        if (bound)
-            memcpy(copy + offsets[i], draw->bindings->uniforms[i].data, bound);
-        if (bound < size)
-            memset(copy + offsets[i] + bound, 0, size - bound);
-    }
+    for (unsigned i = 0; copy && interface->uniform_offsets[i] < total; i++)
+        device_copy_uniforms(interface, i, draw->bindings->uniforms[i].data,
+                             draw->bindings->uniforms[i].size, copy);
     return copy;
 }
 

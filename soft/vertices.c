@@ -2,16 +2,13 @@
  * Binding a draw's vertices. Buffers are read later, where they are. The caller's own arrays are
  * copied now: only the elements that the draw uses, and interleaved arrays once.
  */
+#include "device/vertices.h"
 #include "soft/queue.h"
 
 #include <string.h>
 
 /* What an attribute reads when there is not one whole element for it. */
 static const uint32_t nothing[SOFT_SLACK / 4];
-
-struct range {
-    uint32_t first, last;
-};
 
 static bool use_buffer(struct soft_queue *queue, struct device_resource *buffer)
 {
@@ -41,31 +38,18 @@ static bool bind_indices(struct soft_queue *queue, const struct device_draw *fro
     return copy != NULL;
 }
 
-#define SCAN(type)                                                                                 \
-    for (uint32_t i = 0; i < draw->count; i++) {                                                   \
-        type index;                                                                                \
-        memcpy(&index, (const char *)draw->indices + i * sizeof(type), sizeof(type));              \
-        range.first = UTIL_MIN(range.first, index);                                                \
-        range.last = UTIL_MAX(range.last, index);                                                  \
-    }
-
-static struct range used_vertices(const struct soft_draw *draw)
+static struct device_range used_vertices(const struct soft_draw *draw)
 {
-    struct range range = {UINT32_MAX, 0};
-    if (draw->index_size == 0)
-        range = (struct range){0, draw->count - 1};
-    else if (draw->index_size == 1)
-        SCAN(uint8_t)
-    else if (draw->index_size == 2)
-        SCAN(uint16_t)
-    else
-        SCAN(uint32_t)
-    return (struct range){range.first + draw->first, range.last + draw->first};
+    struct device_range range = {0, draw->count - 1};
+    if (draw->index_size)
+        range = device_scan_indices(draw->indices, draw->index_size, draw->count);
+    return (struct device_range){range.min + draw->first, range.max + draw->first};
 }
 
 /* Copies the array of the lowest location in `waiting`, with all that are interleaved with it. */
 static bool copy_arrays(struct soft_queue *queue, const struct device_draw *draw,
-                        struct range vertices, uint32_t *waiting, struct kernel_attribute *table)
+                        struct device_range vertices, uint32_t *waiting,
+                        struct kernel_attribute *table)
 {
     const struct compiler_attribute *formats = draw->pipeline->state.attributes;
     const struct device_bindings *bindings = draw->bindings;
@@ -85,20 +69,20 @@ static bool copy_arrays(struct soft_queue *queue, const struct device_draw *draw
     }
     *waiting &= ~group;
 
-    struct range range = {0, 0};
+    struct device_range range = {0, 0};
     if (stride && formats[leader].rate == COMPILER_PER_VERTEX)
         range = vertices;
     else if (stride && formats[leader].rate == COMPILER_PER_INSTANCE)
-        range.last = UTIL_MAX(draw->instances, 1U) - 1;
-    uint64_t bytes = (uint64_t)(range.last - range.first) * stride + (uint64_t)(high - low);
+        range.max = UTIL_MAX(draw->instances, 1U) - 1;
+    uint64_t bytes = (uint64_t)(range.max - range.min) * stride + (uint64_t)(high - low);
     char *copy = bytes < INT32_MAX ? soft_allocate(&queue->memory, bytes) : NULL;
     if (!copy)
         return false;
-    memcpy(copy, low + (size_t)range.first * stride, bytes);
+    memcpy(copy, low + (size_t)range.min * stride, bytes);
     util_for_each_bit (i, group)
         table[i] = (struct kernel_attribute){
-            copy + ((const char *)bindings->attributes[i].data.memory - low), stride, range.first,
-            range.last - range.first};
+            copy + ((const char *)bindings->attributes[i].data.memory - low), stride, range.min,
+            range.max - range.min};
     return true;
 }
 
@@ -131,13 +115,14 @@ bool soft_bind_vertices(struct soft_queue *queue, const struct device_draw *from
                 return false;
             table[i].data = soft_resource(data->buffer)->pixels + data->offset;
             table[i].stride = stride;
-            table[i].last = stride ? (size - bytes - (uint32_t)data->offset) / stride : 0;
+            table[i].last =
+                stride ? device_count_elements(size - data->offset, bytes, stride) - 1 : 0;
         }
     }
 
     to->attributes = table;
     queue->attributes = waiting ? NULL : table;
-    struct range vertices = arrays ? used_vertices(to) : (struct range){0};
+    struct device_range vertices = arrays ? used_vertices(to) : (struct device_range){0};
     while (waiting) {
         if (!copy_arrays(queue, from, vertices, &waiting, table))
             return false;

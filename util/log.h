@@ -17,6 +17,7 @@
     X(VALIDATE, "validate", "validate the IR after every pass, as debug builds do")                \
     X(INTERPRET, "interpret", "interpret shaders instead of compiling them")                       \
     X(NO_GUESS, "noguess", "compile no variant before a draw needs it")                            \
+    X(CPU_VERTICES, "cpuvertex", "shade all vertices on the CPU, on a Mali")                       \
     X(WIDE, "wide", "use 16 lanes, whatever the processor's vector width")                         \
     X(NO_PHASES, "nophases", "leave the loop of a fragment kernel in one piece")                   \
     X(SERIAL, "serial", "print each second what share of the work ran on one thread alone")        \

@@ -94,6 +94,10 @@ void compiler_kernel_mode_leave(uint32_t saved);
 void compiler_kernel_interface(const struct compiler_program *program,
                                struct kernel_interface *interface);
 
+/* Which of a vertex kernel's varyings holds a component of an output; -1 if none does. */
+int compiler_kernel_varying_word(const struct compiler_program *program, unsigned semantic,
+                                 unsigned index, unsigned component);
+
 /*
  * For tests of back ends: compiles IR that is already a kernel, with `properties.lanes` set and no
  * operation of a stage's interface. Arguments 0 and 1 are `draw` and `job`, and may be anything.

@@ -17,8 +17,17 @@ enum {
     COMPILER_MALI_NONE = 0xff,
 };
 
+/* How a texture's channels are found in a texel, for the formats that the GPU lacks. */
+enum compiler_mali_channels {
+    COMPILER_MALI_RGBA,
+    COMPILER_MALI_RED,       /* (x, 0, 0, 1) */
+    COMPILER_MALI_RED_GREEN, /* (x, w, 0, 1) */
+    COMPILER_MALI_OPAQUE,    /* (x, y, z, 1) */
+};
+
 struct compiler_mali_key {
-    uint8_t stage; /* vertex or fragment */
+    uint8_t stage;                           /* vertex or fragment */
+    uint8_t channels[COMPILER_MAX_SAMPLERS]; /* by the slot of the view */
     struct compiler_variant_key variant;
 };
 
@@ -101,6 +110,21 @@ void compiler_mali_vertex_constants(const struct compiler_mali_code *code,
  */
 void compiler_mali_fragment_constants(const struct compiler_mali_code *code,
                                       const struct compiler_uniforms *uniforms, uint16_t *halves);
+
+/* Fragment programs that fill a tile, and leave their result in register 0. The copies read
+ * texture 0 at a varying of two floats. */
+enum compiler_mali_tile_program {
+    COMPILER_MALI_TILE_IDLE,
+    COMPILER_MALI_TILE_COPY,
+    COMPILER_MALI_TILE_COPY_RED_GREEN,
+    COMPILER_MALI_TILE_PROGRAMS
+};
+
+enum { COMPILER_MALI_TILE_WORDS = 32 };
+
+/* Each is one instruction, followed by zeros. Returns its length. */
+uint32_t compiler_mali_tile_program(enum compiler_mali_tile_program which,
+                                    uint32_t words[COMPILER_MALI_TILE_WORDS]);
 
 /* Appends a line for each instruction. */
 void compiler_mali_disassemble(const struct compiler_mali_code *code, struct util_text *text);

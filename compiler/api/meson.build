@@ -2,3 +2,6 @@ driver_sources += files('kernel.c', 'program.c')
 if not get_option('msm').disabled()
     driver_sources += files('adreno.c')
 endif
+if not get_option('lima').disabled()
+    driver_sources += files('mali_tile.c')
+endif

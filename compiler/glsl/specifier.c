@@ -16,7 +16,8 @@ unsigned glsl_parse_precision(struct glsl_parser *parser)
         return GLSL_NO_PRECISION;
     if (token->kind == TOKEN_HIGHP && parser->shader->stage == COMPILER_FRAGMENT &&
         !parser->limits->fragment_high_precision)
-        glsl_error(parser->log, token->at, "this device has no highp in fragment shaders");
+        glsl_warning(parser->log, token->at,
+                     "this device has no highp in fragment shaders, and uses mediump");
     parser->token++;
     return GLSL_LOWP + token->kind - TOKEN_LOWP;
 }

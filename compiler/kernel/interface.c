@@ -66,6 +66,15 @@ int kernel_varying_word(const struct kernel_varyings *varyings, struct ir_port p
     return slot < 0 ? -1 : varyings->words[slot][component];
 }
 
+int compiler_kernel_varying_word(const struct compiler_program *program, unsigned semantic,
+                                 unsigned index, unsigned component)
+{
+    struct kernel_varyings varyings;
+    kernel_find_varyings(program, &varyings);
+    return kernel_varying_word(&varyings, (struct ir_port){.semantic = semantic, .index = index},
+                               component);
+}
+
 void compiler_kernel_interface(const struct compiler_program *program,
                                struct kernel_interface *interface)
 {

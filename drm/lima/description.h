@@ -11,6 +11,8 @@
 
 #include "util/field.h"
 
+#include <assert.h>
+
 enum lima_record {
 #define RECORD(name, words) LIMA_##name,
 #include "drm/lima/expand.def"
@@ -66,15 +68,78 @@ enum lima_field_type {
     LIMA_IS_FLOAT,
 };
 
-extern const struct util_field lima_fields[LIMA_FIELD_COUNT];
+/* clang-format off */
+#define LAYOUT(word, low, high, shift, type, detail)                                               \
+    {32 * (word) + (low), (high) - (low) + 1, shift, type, detail}
+#define BIT(word, bit)                   BITS(word, bit, bit)
+#define BITS(word, low, high)            SHIFTED(word, low, high, 0)
+#define SHIFTED(word, low, high, shift)  LAYOUT(word, low, high, shift, LIMA_IS_NUMBER, 0)
+#define ADDRESS(word, shift)             PACKED_ADDRESS(word, shift, shift)
+#define PACKED_ADDRESS(word, low, shift)                                                           \
+    LAYOUT(word, low, (low) + 31 - (shift), shift, LIMA_IS_ADDRESS, 0)
+#define ENUM(word, low, high, set)       LAYOUT(word, low, high, 0, LIMA_IS_ENUM, LIMA_VALUES_OF_##set)
+#define SIGNED(word, low, high, point)   LAYOUT(word, low, high, 0, LIMA_IS_SIGNED, point)
+#define UNSIGNED(word, low, high, point) LAYOUT(word, low, high, 0, LIMA_IS_UNSIGNED, point)
+#define FLOAT(word)                      LAYOUT(word, 0, 31, 0, LIMA_IS_FLOAT, 0)
+/* clang-format on */
+
+/* Each file has the table, so that packing a known field is a shift and a mask. */
+static const struct util_field lima_fields[LIMA_FIELD_COUNT] = {
+#define FIELD(record, name, layout) layout,
+#include "drm/lima/expand.def"
+};
+
+#undef LAYOUT
+#undef BIT
+#undef BITS
+#undef SHIFTED
+#undef ADDRESS
+#undef PACKED_ADDRESS
+#undef ENUM
+#undef SIGNED
+#undef UNSIGNED
+#undef FLOAT
+
 extern const uint8_t lima_field_owners[LIMA_FIELD_COUNT]; /* enum lima_record */
 extern const uint8_t lima_record_words[LIMA_RECORD_COUNT];
 
-/* Writes a record in which every field is 0. */
+#define LIMA_INLINE static inline __attribute__((always_inline))
+
+/* A word of a record in which every field is 0. */
+LIMA_INLINE uint32_t lima_fixed_bits(enum lima_record record, unsigned word)
+{
+    return 0
+#define FIXED(owner, place, bits) | (record == LIMA_##owner && word == (place) ? (bits) : 0U)
+#include "drm/lima/expand.def"
+        ;
+}
+
 void lima_start(uint32_t *words, enum lima_record record);
 
 /* The value must fit. That is asserted; without assertions, it cannot reach another field. */
-void lima_pack(uint32_t *words, enum lima_field field, uint32_t value);
+LIMA_INLINE void lima_pack(uint32_t *words, enum lima_field field, uint32_t value)
+{
+    struct util_field layout = lima_fields[field];
+    unsigned index = layout.low / 32, low = layout.low % 32;
+    uint32_t mask = util_field_mask(layout), bits = value >> layout.shift & mask;
+    assert(layout.type < LIMA_IS_SIGNED && util_field_fits(layout, value));
+    words[index] = (words[index] & ~(mask << low)) | bits << low;
+    if (low + layout.width > 32)
+        words[index + 1] = (words[index + 1] & ~(mask >> (32 - low))) | bits >> (32 - low);
+}
+
+/* A record of two words as one number, the first word lowest: lima_command() | lima_bits()... */
+LIMA_INLINE uint64_t lima_command(enum lima_record record)
+{
+    return lima_fixed_bits(record, 0) | (uint64_t)lima_fixed_bits(record, 1) << 32;
+}
+
+LIMA_INLINE uint64_t lima_bits(enum lima_field field, uint32_t value)
+{
+    struct util_field layout = lima_fields[field];
+    assert(layout.low + layout.width <= 64 && util_field_fits(layout, value));
+    return (uint64_t)(value >> layout.shift & util_field_mask(layout)) << layout.low;
+}
 
 /* For fixed-point and floating-point fields. Rounds, and clamps to the field's range. */
 void lima_pack_float(uint32_t *words, enum lima_field field, float value);
