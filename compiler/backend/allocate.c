@@ -2,7 +2,7 @@
  * Register allocation by first fit. Each word of a file has a bit for each position of the code,
  * and a group goes to the lowest words that are free wherever its own registers are live.
  *
- * The result depends on the order of the groups, so a few orders are tried. Nothing is spilled.
+ * The result depends on the order of the groups, so a few orders are tried.
  */
 #include "compiler/backend/liveness.h"
 
@@ -14,6 +14,7 @@ struct candidate {
     uint32_t start, weight; /* its first position, and how many it covers */
     uint64_t key;
     uint16_t place;
+    uint8_t alignment, phase;
 };
 
 enum order { WIDE_FIRST, EARLY_FIRST, HEAVY_FIRST, ORDER_COUNT };
@@ -68,13 +69,15 @@ static int compare_keys(const void *left, const void *right)
 static bool find_place(const struct allocator *allocator, struct candidate *group,
                        const struct candidate *previous, unsigned used)
 {
-    if (previous && previous->start + 2 == group->start) {
+    if (previous && !group->alignment && previous->start + 2 == group->start) {
         group->place = previous->place + previous->size;
         if (group->place + group->size <= UTIL_ALIGN(used, allocator->unit) &&
             !touch_group(allocator, group, false))
             return true;
     }
-    for (group->place = 0; group->place + group->size <= allocator->capacity; group->place++) {
+    unsigned step = 1u << group->alignment;
+    for (group->place = -group->phase & (step - 1);
+         group->place + group->size <= allocator->capacity; group->place += step) {
         if (!touch_group(allocator, group, false))
             return true;
     }
@@ -89,6 +92,8 @@ static unsigned try_order(struct allocator *allocator, enum order order)
         uint32_t rank = order == WIDE_FIRST    ? groups[i].size
                         : order == HEAVY_FIRST ? groups[i].weight
                                                : 0;
+        if (groups[i].alignment == BACKEND_AT_START)
+            rank = UINT32_MAX;
         groups[i].key = (uint64_t)~rank << 32 | groups[i].start;
     }
     qsort(groups, allocator->candidates.count, sizeof(*groups), compare_keys);
@@ -116,6 +121,8 @@ static void find_candidates(struct allocator *allocator, unsigned file)
         if (entry->group != first || entry->file != file)
             continue;
         struct candidate group = {.first = first, .size = entry->group_size, .start = UINT32_MAX};
+        group.alignment = entry->alignment;
+        group.phase = entry->phase;
         for (uint32_t i = 0; i < group.size; i++) {
             const struct backend_segment *segment = allocator->ranges.segments[first + i];
             for (; segment; segment = segment->next) {

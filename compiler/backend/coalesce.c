@@ -22,6 +22,8 @@ struct group {
     int32_t shift; /* of its first register from its parent's */
     /* Of a root, relative to its own first register: */
     int32_t low, high;
+    int32_t aligned; /* the register that lies at a multiple of 1 << `alignment` */
+    uint8_t alignment;
     struct web *webs;    /* from `low` up to `high` */
     bool queued;         /* an instruction with a queue reads several of them */
     uint32_t renumbered; /* one more than the new number of `low`, or 0 */
@@ -103,6 +105,15 @@ static struct web web_at(const struct group *root, int32_t offset)
                                                       : (struct web){0};
 }
 
+/* Whether `b` can lie at `shift` in `a`, if `low` is then the first register of the two. */
+static bool alignments_agree(const struct group *a, const struct group *b, int32_t shift,
+                             int32_t low)
+{
+    return (a->aligned - b->aligned - shift) % (1 << UTIL_MIN(a->alignment, b->alignment)) == 0 &&
+           (a->alignment != BACKEND_AT_START || a->aligned == low) &&
+           (b->alignment != BACKEND_AT_START || b->aligned + shift == low);
+}
+
 static void try_to_join(struct coalescer *coalescer, const struct backend_instr *copy)
 {
     struct position to = find(coalescer, copy->result.first);
@@ -112,7 +123,8 @@ static void try_to_join(struct coalescer *coalescer, const struct backend_instr 
     int32_t shift = a == to.root ? to.offset - from.offset : from.offset - to.offset;
     int32_t low = UTIL_MIN(a->low, b->low + shift), high = UTIL_MAX(a->high, b->high + shift);
     int32_t widest = UTIL_MAX(a->high - a->low, b->high - b->low);
-    if (a == b || high - low > UTIL_MAX(widest, WIDEST_UNION))
+    if (a == b || high - low > UTIL_MAX(widest, WIDEST_UNION) ||
+        !alignments_agree(a, b, shift, low))
         return;
     for (int32_t offset = UTIL_MAX(a->low, b->low + shift);
          offset < UTIL_MIN(a->high, b->high + shift); offset++) {
@@ -133,6 +145,10 @@ static void try_to_join(struct coalescer *coalescer, const struct backend_instr 
     a->low = low;
     a->high = high;
     a->queued |= b->queued;
+    if (b->alignment > a->alignment) {
+        a->alignment = b->alignment;
+        a->aligned = b->aligned + shift;
+    }
     b->parent = a->parent;
     b->shift = shift;
 }
@@ -168,7 +184,9 @@ static void mark_queued_groups(const struct coalescer *coalescer, const struct b
 {
     for (uint32_t i = 0; i < block->instrs.count; i++) {
         const struct backend_instr *instr = block->instrs.items[i];
-        if (instr->queue && instr->sources[0].count > 1)
+        /* One that answers in place takes no turns: nothing else can read what it overwrites. */
+        if (instr->queue && instr->sources[0].count > 1 &&
+            instr->sources[0].first != instr->result.first)
             find(coalescer, instr->sources[0].first).root->queued = true;
     }
 }
@@ -184,6 +202,9 @@ static void renumber_span(const struct coalescer *coalescer, struct backend_prog
         unsigned file = coalescer->program->registers.items[span->first].file;
         root->renumbered =
             1 + backend_add_registers(renumbered, file, root->high - root->low).first;
+        struct backend_register *first = &renumbered->registers.items[root->renumbered - 1];
+        first->alignment = root->alignment;
+        first->phase = (root->aligned - root->low) % (1 << root->alignment);
     }
     span->first = root->renumbered - 1 + (position.offset - root->low);
 }
@@ -222,6 +243,8 @@ void backend_coalesce(struct backend_program *program)
     for (uint32_t i = 0; i < program->registers.count; i++) {
         coalescer.groups[i] = (struct group){
             .parent = i, .high = program->registers.items[i].group_size, .webs = webs + i};
+        coalescer.groups[i].alignment = program->registers.items[i].alignment;
+        coalescer.groups[i].aligned = program->registers.items[i].phase;
         webs[i].first = segments[i];
     }
 

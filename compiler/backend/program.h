@@ -4,17 +4,18 @@
  *
  * A target embeds backend_instr in its own instruction. It emits a copy wherever a value must join
  * a group of consecutive registers or cross an edge, and then calls, in this order,
- * backend_coalesce(), backend_schedule() and backend_allocate(). No pass adds an instruction, so
- * the schedule holds. Every function runs under a guard.
+ * backend_coalesce(), backend_schedule() and backend_allocate(). Only spilling adds instructions,
+ * so the schedule holds. Every function runs under a guard.
  */
 #pragma once
 
 #include "util/arena.h"
 
 enum {
-    BACKEND_SOURCES = 4,
+    BACKEND_SOURCES = 5,
     BACKEND_FILES = 4,
     BACKEND_QUEUES = 3,
+    BACKEND_AT_START = 15, /* an alignment that only the first word of a file has */
 };
 
 /* Consecutive registers of one group. A count of 0 is no operand. */
@@ -64,7 +65,11 @@ struct backend_register {
     uint16_t group_size;
     uint16_t place; /* in its file, once it is allocated */
     uint8_t file;
+    /* Of a group's first register: its place + `phase` is a multiple of 1 << `alignment`. */
+    uint8_t alignment, phase;
 };
+
+struct backend_program;
 
 struct backend_target {
     struct backend_file {
@@ -76,6 +81,9 @@ struct backend_target {
     /* The slots that must lie between a result and its use as this source. */
     unsigned (*delay)(const struct backend_instr *producer, const struct backend_instr *consumer,
                       unsigned source);
+    /* If the first file can spill: a new instruction between a register and a word of memory. */
+    struct backend_instr *(*transfer)(struct backend_program *program, uint32_t number,
+                                      uint32_t word, bool stores);
 };
 
 struct backend_program {
@@ -86,6 +94,7 @@ struct backend_program {
     /* What the hardware writes before the first block, and reads after the last. */
     UTIL_ARRAY(struct backend_span) inputs, outputs;
     unsigned used[BACKEND_FILES]; /* words, once allocated */
+    uint32_t spilled;             /* words */
 };
 
 /* A new group. */
@@ -112,6 +121,13 @@ void backend_coalesce(struct backend_program *program);
  * gives up all else for fewer registers. */
 void backend_schedule(struct backend_program *program, bool cautious);
 
+/* For a target that waits by itself and hides the waits with other threads: orders each block for
+ * the fewest registers, and then starts what has a queue as early as those allow. */
+void backend_schedule_tightly(struct backend_program *program, unsigned free_words);
+
 /* Gives each register a place. Returns NULL, or the file that is too small; `used` then says how
  * many words would do. */
 const struct backend_file *backend_allocate(struct backend_program *program);
+
+/* The same, but it moves values of the first file to memory until the others fit. */
+const struct backend_file *backend_allocate_or_spill(struct backend_program *program);

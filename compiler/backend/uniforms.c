@@ -33,6 +33,9 @@ static union ir_scalar take_step(const struct backend_step *step, const union ir
     }
     if (step->op == IR_OP_CONSTANT)
         return (union ir_scalar){.u = operands[0]};
+    uint32_t slot = operands[0] - BACKEND_STORAGE_SIZE;
+    if (step->op == IR_OP_LOAD_SYSTEM && operands[0] >= BACKEND_STORAGE_SIZE)
+        return (union ir_scalar){.u = uniforms->storage_sizes ? uniforms->storage_sizes[slot] : 0};
     uint32_t axis = operands[0] - BACKEND_VIEWPORT_SCALE;
     if (step->op == IR_OP_LOAD_SYSTEM && axis < 3)
         return (union ir_scalar){.f = uniforms->viewport_scale[axis]};
@@ -127,6 +130,7 @@ void backend_uniforms_init(struct backend_uniforms *uniforms, struct util_arena 
         .arena = arena,
         .known = {.arena = arena},
         .buffer_slots = buffer_slots,
+        .shader = shader,
         .is_uniform = UTIL_NEW_ARRAY(arena, bool, shader->instr_count),
     };
     ir_walk (instr, ir_main(shader)) {
@@ -191,6 +195,42 @@ uint32_t backend_add_load(struct backend_uniforms *uniforms, const struct ir_ins
     return backend_add_step(uniforms, (struct backend_step){IR_OP_LOAD_UNIFORM,
                                                             load->uniform.buffer,
                                                             {element, 4 * slot + component, last}});
+}
+
+static uint32_t make_step(struct backend_uniforms *uniforms, const struct ir_instr *instr,
+                          unsigned channel)
+{
+    if (instr->op == IR_OP_LOAD_UNIFORM)
+        return backend_add_load(uniforms, instr, channel,
+                                backend_step_of(uniforms, instr->sources[0], 0));
+    struct backend_step step = {.op = instr->op};
+    for (uint32_t i = 0; i < instr->source_count; i++)
+        step.operands[i] = backend_step_of(uniforms, instr->sources[i], channel);
+    return backend_add_step(uniforms, step);
+}
+
+/* In the order of the text, so that a long chain needs no recursion. */
+static void make_steps(struct backend_uniforms *uniforms)
+{
+    uniforms->steps =
+        util_arena_alloc(uniforms->arena, uniforms->shader->instr_count, sizeof(*uniforms->steps));
+    ir_walk (instr, ir_main(uniforms->shader)) {
+        if (!uniforms->is_uniform[instr->index] || instr->op == IR_OP_CONSTANT ||
+            instr->op == IR_OP_MOV)
+            continue;
+        for (unsigned i = 0; i < instr->type.count; i++)
+            uniforms->steps[instr->index][i] = make_step(uniforms, instr, i);
+    }
+}
+
+uint32_t backend_step_of(struct backend_uniforms *uniforms, struct ir_ref ref, unsigned channel)
+{
+    struct ir_ref origin = pass_origin(ir_channel(ref, channel));
+    if (ir_is_constant(origin))
+        return backend_add_number(uniforms, ir_constant_at(origin, 0).u);
+    if (!uniforms->steps)
+        make_steps(uniforms);
+    return uniforms->steps[origin.instr->index][origin.swizzle[0]];
 }
 
 uint32_t backend_table_word(const struct backend_uniforms *uniforms, uint32_t buffer, uint32_t word)

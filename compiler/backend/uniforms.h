@@ -20,6 +20,7 @@ enum backend_driver_value {
     BACKEND_BASE_VERTEX,
     BACKEND_VIEWPORT_SCALE, /* x, y and z */
     BACKEND_VIEWPORT_OFFSET = BACKEND_VIEWPORT_SCALE + 3,
+    BACKEND_STORAGE_SIZE = BACKEND_VIEWPORT_OFFSET + 3, /* and one more for each slot */
 };
 
 /*
@@ -59,6 +60,8 @@ struct backend_uniforms {
     UTIL_ARRAY(uint32_t) places; /* for each step, one more than its word of the file, or 0 */
     const uint32_t *buffer_slots;
     bool *is_uniform; /* by instruction: it has steps, and needs no code */
+    const struct ir_shader *shader;
+    uint32_t (*steps)[4]; /* by instruction, once backend_step_of() has been called */
 };
 
 /* `buffer_slots` is the program's `uniform_slots`. Without `arithmetic`, only numbers and loads
@@ -72,6 +75,9 @@ uint32_t backend_add_step(struct backend_uniforms *uniforms, struct backend_step
 uint32_t backend_add_number(struct backend_uniforms *uniforms, uint32_t bits);
 uint32_t backend_add_load(struct backend_uniforms *uniforms, const struct ir_instr *load,
                           unsigned component, uint32_t element);
+
+/* The step of one component of a value that `is_uniform`. */
+uint32_t backend_step_of(struct backend_uniforms *uniforms, struct ir_ref ref, unsigned channel);
 
 /* Returns whether the step is a number, and then gives its bits. */
 bool backend_is_number(const struct backend_uniforms *uniforms, uint32_t step, uint32_t *bits);

@@ -2,8 +2,8 @@
  * Rewrites what the hardware lacks in terms of what it has. This happens in the IR, so that equal
  * parts are shared and the parts that depend only on uniforms leave the shader.
  */
+#include "compiler/backend/expand.h"
 #include "compiler/backend/reshape.h"
-#include "compiler/ir/builder.h"
 #include "compiler/ir3/compile.h"
 #include "compiler/passes/optimize.h"
 
@@ -20,93 +20,14 @@ static struct ir_ref reduce_angle(struct ir_builder *builder, struct ir_ref angl
     return ir_fmad(builder, turns, ir_float(builder, (float)(-2 * M_PI)), angle);
 }
 
-static struct ir_ref power_of_two(struct ir_builder *builder, struct ir_ref exponent)
+static struct ir_ref expansion(struct ir_builder *builder, const struct ir_instr *instr,
+                               const void *data UTIL_UNUSED)
 {
-    struct ir_ref biased = ir_iadd(builder, exponent, ir_int(builder, 127));
-    return ir_from_bits(builder, ir_ishl(builder, biased, ir_int(builder, 23)));
-}
-
-/* Three factors reach from the smallest float to the largest. */
-static struct ir_ref scale(struct ir_builder *builder, struct ir_ref value, struct ir_ref exponent)
-{
-    for (unsigned i = 0; i < 3; i++) {
-        struct ir_ref part = ir_imax(builder, exponent, ir_int(builder, -126));
-        part = ir_imin(builder, part, ir_int(builder, 127));
-        value = ir_fmul(builder, value, power_of_two(builder, part));
-        exponent = ir_isub(builder, exponent, part);
-    }
-    return value;
-}
-
-static struct ir_ref high_product(struct ir_builder *builder, struct ir_ref a, struct ir_ref b)
-{
-    struct ir_ref mask = ir_int(builder, 0xffff), half = ir_int(builder, 16);
-    struct ir_ref a_low = ir_iand(builder, a, mask), a_high = ir_ushr(builder, a, half);
-    struct ir_ref b_low = ir_iand(builder, b, mask), b_high = ir_ushr(builder, b, half);
-    struct ir_ref carry = ir_ushr(builder, ir_imul(builder, a_low, b_low), half);
-    struct ir_ref first = ir_iadd(builder, ir_imul(builder, a_high, b_low), carry);
-    carry = ir_iand(builder, first, mask);
-    struct ir_ref second = ir_iadd(builder, ir_imul(builder, a_low, b_high), carry);
-    struct ir_ref high = ir_imul(builder, a_high, b_high);
-    high = ir_iadd(builder, high, ir_ushr(builder, first, half));
-    return ir_iadd(builder, high, ir_ushr(builder, second, half));
-}
-
-/* A negative factor, read as unsigned, adds the other factor to the high word. */
-static struct ir_ref signed_high_product(struct ir_builder *builder, const struct ir_ref *factors)
-{
-    struct ir_ref high = high_product(builder, factors[0], factors[1]);
-    for (unsigned i = 0; i < 2; i++) {
-        struct ir_ref sign = ir_ishr(builder, factors[i], ir_int(builder, 31));
-        high = ir_isub(builder, high, ir_iand(builder, sign, factors[!i]));
-    }
-    return high;
-}
-
-static struct ir_ref expansion(struct ir_builder *builder, const struct ir_instr *instr)
-{
-    const struct ir_ref *in = instr->sources;
-    switch (instr->op) {
-    case IR_OP_FDIV:
-        return ir_fmul(builder, in[0], ir_frcp(builder, in[1]));
-    case IR_OP_FPOW:
-        return ir_fexp2(builder, ir_fmul(builder, ir_flog2(builder, in[0]), in[1]));
-    case IR_OP_FFRACT:
-        return ir_fsub(builder, in[0], ir_ffloor(builder, in[0]));
-    case IR_OP_FLERP:
-        /* Unlike a + c * (b - a), this gives b where c is 1. */
-        return ir_fmad(builder, in[1], in[2],
-                       ir_fmad(builder, in[0], ir_fneg(builder, in[2]), in[0]));
-    case IR_OP_FSIN:
-        return ir_fsin(builder, reduce_angle(builder, in[0]));
-    case IR_OP_FCOS:
-        return ir_fcos(builder, reduce_angle(builder, in[0]));
-    case IR_OP_FLDEXP:
-        return scale(builder, in[0], in[1]);
-    case IR_OP_UMUL_HIGH:
-        return high_product(builder, in[0], in[1]);
-    case IR_OP_IMUL_HIGH:
-        return signed_high_product(builder, in);
-    default:
-        return IR_NONE;
-    }
-}
-
-static bool ir3_expand_arithmetic(struct ir_shader *shader)
-{
-    bool changed = false;
-    ir_walk (instr, ir_main(shader)) {
-        ir_resolve_sources(instr);
-        if (!ir_has(instr, IR_ALU))
-            continue;
-        struct ir_builder builder = ir_builder_before(shader, instr);
-        builder.flags = instr->flags;
-        struct ir_ref value = expansion(&builder, instr);
-        if (value.instr)
-            ir_replace(instr, value);
-        changed |= value.instr != NULL;
-    }
-    return changed;
+    if (instr->op == IR_OP_FSIN)
+        return ir_fsin(builder, reduce_angle(builder, instr->sources[0]));
+    if (instr->op == IR_OP_FCOS)
+        return ir_fcos(builder, reduce_angle(builder, instr->sources[0]));
+    return backend_common_expansion(builder, instr);
 }
 
 /* a4xx has no sam.p, and on a3xx it fails for 3D textures (Mesa's ir3_nir.c). */
@@ -134,7 +55,7 @@ void ir3_lower(struct ir_shader *shader, unsigned generation, unsigned level,
     /* A rule that did not hold for a whole vector may hold for some of its components. */
     if (level >= 2)
         PASS_RUN(shader, options, pass_simplify, PASS_FUSE);
-    PASS_RUN(shader, options, ir3_expand_arithmetic);
+    PASS_RUN(shader, options, backend_expand, expansion, NULL);
     if (level >= 2)
         PASS_RUN(shader, options, backend_reshape_arithmetic);
     pass_clean_up(shader, options);

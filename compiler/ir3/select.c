@@ -25,8 +25,8 @@ struct ir3_value ir3_read(struct ir3_selector *selector, struct ir_ref ref, unsi
     struct ir3_value *value = &selected(selector, origin.instr)->values[origin.swizzle[0]];
     if (value->kind == IR3_NO_VALUE && is_input(origin.instr))
         *value = ir3_select_input(selector, origin.instr, origin.swizzle[0]);
-    if (value->kind == IR3_NO_VALUE && origin.instr->op == IR_OP_CONSTANT)
-        *value = ir3_integer(selector, ir_constant_at(origin, 0).i);
+    if (value->kind == IR3_NO_VALUE && selector->uniforms->is_uniform[origin.instr->index])
+        *value = ir3_uniform(backend_step_of(selector->uniforms, origin, 0));
     return *value;
 }
 
@@ -140,24 +140,9 @@ static void select_construct(struct ir3_selector *selector, const struct ir_inst
     enter(selector, selected(selector, instr)->exit);
 }
 
-static struct ir3_value select_uniform(struct ir3_selector *selector, const struct ir_instr *instr,
-                                       unsigned channel)
-{
-    if (instr->op == IR_OP_LOAD_UNIFORM) {
-        uint32_t element = ir3_read(selector, instr->sources[0], 0).number;
-        return ir3_uniform(backend_add_load(selector->uniforms, instr, channel, element));
-    }
-    struct backend_step step = {.op = instr->op};
-    for (uint32_t i = 0; i < instr->source_count; i++)
-        step.operands[i] = ir3_read(selector, instr->sources[i], channel).number;
-    return ir3_uniform(backend_add_step(selector->uniforms, step));
-}
-
 static struct ir3_value select_component(struct ir3_selector *selector,
                                          const struct ir_instr *instr, unsigned channel)
 {
-    if (selector->uniforms->is_uniform[instr->index])
-        return select_uniform(selector, instr, channel);
     if (ir_has(instr, IR_ALU))
         return ir3_select_arithmetic(selector, instr, channel);
     if (instr->op >= IR_OP_DDX && instr->op <= IR_OP_DDY_FINE)
@@ -208,7 +193,9 @@ static void select_instr(struct ir3_selector *selector, const struct ir_instr *i
     default:
         break;
     }
-    if (instr->op == IR_OP_LOAD_UNIFORM && !selector->uniforms->is_uniform[instr->index]) {
+    if (selector->uniforms->is_uniform[instr->index])
+        return;
+    if (instr->op == IR_OP_LOAD_UNIFORM) {
         ir3_select_table_load(selector, instr);
         return;
     }
