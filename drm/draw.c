@@ -2,6 +2,7 @@
 #include "drm/family.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 static void bind_pipeline(struct drm_queue *queue, const struct device_pipeline *pipeline)
 {
@@ -69,6 +70,13 @@ static void bind_textures(struct drm_queue *queue, const struct device_pipeline 
     }
 }
 
+static void bind_uniforms(struct drm_queue *queue, const struct device_bindings *bindings)
+{
+    struct compiler_uniforms *uniforms = &queue->call.uniforms;
+    _Static_assert(sizeof(uniforms->buffers) == sizeof(bindings->uniforms), "they have one form");
+    memcpy(uniforms->buffers, bindings->uniforms, sizeof(uniforms->buffers));
+}
+
 static enum device_result bind(struct drm_queue *queue, const struct device_draw *draw)
 {
     struct drm_draw_call *call = &queue->call;
@@ -93,6 +101,8 @@ static enum device_result bind(struct drm_queue *queue, const struct device_draw
     }
     if (call->changes & DEVICE_CHANGED_DYNAMIC)
         bind_dynamic(queue, &draw->bindings->dynamic);
+    if (call->changes & DEVICE_CHANGED_UNIFORMS)
+        bind_uniforms(queue, draw->bindings);
     if (call->changes & DEVICE_CHANGED_TEXTURES)
         bind_textures(queue, draw->pipeline, draw->bindings);
     if (call->changes & DEVICE_CHANGED_ATTRIBUTES)
@@ -149,7 +159,7 @@ enum device_result drm_queue_dispatch(struct device_queue *base,
         buffer->version = ++queue->device->versions;
     }
     queue->call.pipeline = dispatch->pipeline;
-    queue->call.bindings = dispatch->bindings;
+    bind_uniforms(queue, dispatch->bindings);
     bind_textures(queue, dispatch->pipeline, dispatch->bindings);
     bool fits = queue->batch.acts =
         queue->device->family->dispatch(queue, &queue->call, dispatch, buffers);

@@ -16,9 +16,9 @@
 #include <unistd.h>
 
 enum {
-    SMALLEST = 128,
+    SMALLEST = 256,
     LARGEST_SMALL = 16 << 10,
-    SMALL_CLASSES = 8,
+    SMALL_CLASSES = 7,
     SLAB_BYTES = 64 << 10,
     LARGEST = 1 << 30,
     MOST_FREE_BYTES = 64 << 20,

@@ -24,7 +24,7 @@ struct drm_buffer {
     struct drm_buffer *next_shared;
 };
 
-/* A piece is aligned to its size rounded up to a power of two, from 128 bytes to a page. */
+/* A piece is aligned to its size rounded up to a power of two, from 256 bytes to a page. */
 struct drm_memory {
     struct drm_buffer *buffer;
     uint64_t address;

@@ -210,6 +210,10 @@ enum device_result drm_queue_open(struct drm_queue *queue)
         batch->present |=
             (format->depth_bits ? DEVICE_DEPTH : 0) | (format->stencil_bits ? DEVICE_STENCIL : 0);
     }
+    struct compiler_uniforms *uniforms = &queue->call.uniforms;
+    uniforms->height = (float)batch->height;
+    uniforms->y_scale = batch->top_down ? -1 : 1;
+    uniforms->y_offset = batch->top_down ? uniforms->height : 0;
     return drm_queue_begin(queue);
 }
 

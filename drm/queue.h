@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "compiler/api/constants.h"
 #include "drm/resource.h"
 
 enum drm_access { DRM_READ = 1 << 0, DRM_WRITE = 1 << 1 };
@@ -77,6 +78,7 @@ struct drm_draw_call {
     /* With the scissor inside the viewport and not empty. If the batch is top down, the viewport's
      * height is negative, and the winding is reversed. */
     struct device_dynamic_state dynamic;
+    struct compiler_uniforms uniforms; /* without the viewport and the sizes of storage */
 
     enum device_topology topology;
     uint32_t first, count, instances; /* the count holds whole primitives, and at least one */

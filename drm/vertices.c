@@ -268,6 +268,7 @@ static void rebase(struct drm_queue *queue, uint32_t locations, uint32_t copied,
         }
     }
     queue->call.first = 0;
+    queue->call.uniforms.base_vertex = (int32_t)base;
     queue->call.changes |= DEVICE_CHANGED_ATTRIBUTES;
     queue->stale |= DEVICE_CHANGED_ATTRIBUTES;
 }
@@ -309,6 +310,7 @@ bool drm_place_vertices(struct drm_queue *queue, const struct device_draw *draw)
         call->count = 3 * (call->count - 2);
     }
     call->first = draw->first;
+    call->uniforms.base_vertex = draw->index_size ? (int32_t)draw->first : 0;
     call->instances = UTIL_MAX(draw->instances, 1U);
 
     uint32_t moving = place_constants(queue), copied = moving & queue->copied_attributes;
