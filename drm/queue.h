@@ -78,7 +78,7 @@ struct drm_draw_call {
     /* With the scissor inside the viewport and not empty. If the batch is top down, the viewport's
      * height is negative, and the winding is reversed. */
     struct device_dynamic_state dynamic;
-    struct compiler_uniforms uniforms; /* without the viewport and the sizes of storage */
+    struct compiler_uniforms uniforms; /* the viewport and storage sizes are the family's to set */
 
     enum device_topology topology;
     uint32_t first, count, instances; /* the count holds whole primitives, and at least one */

@@ -244,7 +244,11 @@ void gles_get_shader_precision_format(struct gles_context *context, GLenum shade
     bool absent = shadertype == GL_FRAGMENT_SHADER &&
                   !context->caps->shader.fragment_high_precision &&
                   (precisiontype == GL_HIGH_FLOAT || precisiontype == GL_HIGH_INT);
-    range[0] = absent ? 0 : formats[index].low;
-    range[1] = absent ? 0 : formats[index].high;
+    /* A device without highp in fragments computes with integers in its floats. */
+    GLint exact = INT32_MAX;
+    if (!context->caps->shader.fragment_high_precision && precisiontype >= GL_LOW_INT)
+        exact = shadertype == GL_FRAGMENT_SHADER ? 11 : 24;
+    range[0] = absent ? 0 : UTIL_MIN(formats[index].low, exact);
+    range[1] = absent ? 0 : UTIL_MIN(formats[index].high, exact);
     *precision = absent ? 0 : formats[index].bits;
 }

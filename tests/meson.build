@@ -12,7 +12,9 @@ foreach folder : ['util', 'vgpu', 'ir', 'passes', 'ir3', 'glsl', 'shaders', 'tgs
                   'gles', 'egl', 'tools', 'drm', 'nv50']
     subdir(folder)
 endforeach
-subdir('fuzz')
+if not meson.is_cross_build()
+    subdir('fuzz')
+endif
 
 foreach name, sources : unit_tests
     test(name, executable('test_' + name, sources, dependencies: [driver, cmocka]),
