@@ -140,7 +140,8 @@ enum source_build source_build(struct source *source, const struct compiler_limi
                                struct compiler_program **program)
 {
     bool passthrough =
-        source->has_passthrough || (drawable && !source->sections[SOURCE_VERTEX].data);
+        source->has_passthrough || (drawable && !source->sections[SOURCE_VERTEX].data &&
+                                    !source->sections[SOURCE_COMPUTE].data);
     *program = NULL;
     return source->is_tgsi ? build_tgsi(source, options, passthrough, program)
                            : build_glsl(source, limits, options, passthrough, program);

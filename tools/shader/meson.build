@@ -6,6 +6,7 @@ shader_tool_sources = files(
     'progress.c',
     'run.c',
     'script.c',
+    'script_compute.c',
     'script_draw.c',
     'script_probe.c',
     'script_require.c',

@@ -116,6 +116,9 @@ static void run_command(struct script *script)
         {"texels", script_texels, false},
         {"texparameter", script_texparameter, false},
         {"draw", script_draw, true},
+        {"compute", script_compute, true},
+        {"ssbo", script_ssbo, false},
+        {"probe ssbo", script_probe_ssbo, false},
         {"probe", script_probe, false},
         {"relative probe", script_relative_probe, false},
     };
@@ -156,11 +159,6 @@ static bool make_program(struct script *script, unsigned level)
     if (built != SOURCE_BUILT)
         return false;
 
-    struct ir_shader *const *stages = script->program->stages;
-    if (!stages[COMPILER_FRAGMENT] || stages[COMPILER_GEOMETRY]) {
-        script_fail(script, "a device runs a vertex and a fragment stage, and no other");
-        return false;
-    }
     for (unsigned i = 0; i < COMPILER_MAX_UNIFORM_BUFFERS; i++) {
         script->uniforms[i] = calloc(script->program->uniform_slots[i] + 1, 16);
         if (!script->uniforms[i])
@@ -252,6 +250,8 @@ static void release(struct script *script)
     device_resource_unref(script->depth);
     for (unsigned i = 0; i < COMPILER_MAX_SAMPLERS; i++)
         device_resource_unref(script->textures[i].resource);
+    for (unsigned i = 0; i < DEVICE_MAX_STORAGE_BUFFERS; i++)
+        device_resource_unref(script->buffers[i]);
     for (unsigned i = 0; i < COMPILER_MAX_UNIFORM_BUFFERS; i++)
         free(script->uniforms[i]);
     util_text_finish(&script->vertices.rows);

@@ -49,6 +49,7 @@ struct script {
     uint32_t *uniforms[COMPILER_MAX_UNIFORM_BUFFERS];
     uint8_t units[COMPILER_MAX_SAMPLERS]; /* by sampler slot */
     struct script_texture textures[COMPILER_MAX_SAMPLERS];
+    struct device_resource *buffers[DEVICE_MAX_STORAGE_BUFFERS];
     unsigned unit; /* of the last texture that was made */
     float tolerance[4];
 };
@@ -75,6 +76,12 @@ void script_texparameter(struct script *script);
 void script_draw(struct script *script);
 void script_probe(struct script *script);
 void script_relative_probe(struct script *script);
+void script_ssbo(struct script *script);
+void script_probe_ssbo(struct script *script);
+void script_compute(struct script *script);
+
+/* Binds the uniforms and textures. Returns the pipeline, or NULL if the test has failed. */
+struct device_pipeline *script_bind(struct script *script, struct device_bindings *bindings);
 
 /* Covers the image, with texture coordinates from 0 to 1. */
 void script_draw_everywhere(struct script *script);

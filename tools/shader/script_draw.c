@@ -119,7 +119,9 @@ static bool bind_textures(struct script *script, struct device_bindings *binding
         if (!texture->resource)
             script->state.samplers[slot].format = UTIL_FORMAT_NONE;
     }
-    for (unsigned stage = COMPILER_VERTEX; stage <= COMPILER_FRAGMENT; stage++) {
+    for (unsigned stage = 0; stage < COMPILER_STAGE_COUNT; stage++) {
+        if (!script->program->stages[stage])
+            continue;
         ir_walk (instr, ir_main(script->program->stages[stage])) {
             if (instr->op != IR_OP_TEXTURE)
                 continue;
@@ -134,6 +136,37 @@ static bool bind_textures(struct script *script, struct device_bindings *binding
     return true;
 }
 
+struct device_pipeline *script_bind(struct script *script, struct device_bindings *bindings)
+{
+    for (unsigned i = 0; i < COMPILER_MAX_UNIFORM_BUFFERS; i++) {
+        bindings->uniforms[i].data = script->uniforms[i];
+        bindings->uniforms[i].size = (size_t)script->program->uniform_slots[i] * 16;
+    }
+    if (!bind_textures(script, bindings))
+        return NULL;
+    struct device_pipeline *pipeline = device_pipeline_get(script->code, &script->state, NULL);
+    script_check(script, pipeline ? DEVICE_OK : DEVICE_OUT_OF_MEMORY);
+    return pipeline;
+}
+
+/* Returns why the program cannot draw such primitives, or NULL. */
+static const char *topology_fault(const struct compiler_program *program,
+                                  enum device_topology topology)
+{
+    const struct ir_shader *geometry = program->stages[COMPILER_GEOMETRY];
+    enum ir_primitive primitive = topology >= DEVICE_TRIANGLES_ADJACENCY ? IR_TRIANGLES_ADJACENCY
+                                  : topology >= DEVICE_LINES_ADJACENCY   ? IR_LINES_ADJACENCY
+                                  : topology >= DEVICE_TRIANGLES         ? IR_TRIANGLES
+                                  : topology >= DEVICE_LINES             ? IR_LINES
+                                                                         : IR_POINTS;
+    if (program->stages[COMPILER_COMPUTE])
+        return "a compute program does not draw";
+    if (geometry && geometry->properties.input_primitive != primitive)
+        return "the geometry program takes another kind of primitive";
+    return !geometry && topology >= DEVICE_LINES_ADJACENCY ? "adjacency needs a geometry program"
+                                                           : NULL;
+}
+
 static void submit(struct script *script, const struct script_vertices *vertices, const char *rows,
                    struct device_draw draw)
 {
@@ -142,19 +175,17 @@ static void submit(struct script *script, const struct script_vertices *vertices
                                                    .depth_far = 1,
                                                    .line_width = 1,
                                                    .sample_mask = UINT8_MAX}};
-    for (unsigned i = 0; i < COMPILER_MAX_UNIFORM_BUFFERS; i++) {
-        bindings.uniforms[i].data = script->uniforms[i];
-        bindings.uniforms[i].size = (size_t)script->program->uniform_slots[i] * 16;
+    const char *fault = topology_fault(script->program, draw.topology);
+    if (fault) {
+        script_fail(script, "%s", fault);
+        return;
     }
     bind_attributes(script, vertices, rows, &bindings);
-    if (!bind_textures(script, &bindings))
-        return;
-
-    bool recompiled;
-    draw.pipeline = device_pipeline_get(script->code, &script->state, &recompiled);
+    draw.pipeline = script_bind(script, &bindings);
     draw.bindings = &bindings;
     draw.changes = DEVICE_CHANGED_ALL;
-    script_check(script, draw.pipeline ? device_draw(script->queue, &draw) : DEVICE_OUT_OF_MEMORY);
+    if (draw.pipeline)
+        script_check(script, device_draw(script->queue, &draw));
 }
 
 /* Each rectangle is x, y, width and height. */
@@ -210,7 +241,9 @@ static void draw_arrays(struct script *script)
     bool instanced = words_accept(words, "instanced");
     struct device_draw draw = {
         .topology = words_choice(words, "GL_POINTS GL_LINES GL_LINE_LOOP GL_LINE_STRIP "
-                                        "GL_TRIANGLES GL_TRIANGLE_STRIP GL_TRIANGLE_FAN")};
+                                        "GL_TRIANGLES GL_TRIANGLE_STRIP GL_TRIANGLE_FAN "
+                                        "GL_LINES_ADJACENCY GL_LINE_STRIP_ADJACENCY "
+                                        "GL_TRIANGLES_ADJACENCY GL_TRIANGLE_STRIP_ADJACENCY")};
     draw.first = (uint32_t)words_integer(words, 0, MAX_VERTICES);
     draw.count = (uint32_t)words_integer(words, 1, MAX_VERTICES);
     if (draw.first + draw.count > rows)

@@ -14,13 +14,16 @@ static bool compares(struct words *words, float ours)
                                       : COMPILER_GREATER);
 }
 
+static bool is_named(struct compiler_text name, const char *ours)
+{
+    return strlen(ours) == name.length && memcmp(ours, name.data, name.length) == 0;
+}
+
 static bool has_extension(const struct compiler_limits *limits, struct compiler_text name)
 {
-    util_for_each_bit (bit, limits->extensions) {
-        const char *ours = glsl_extension_name(1U << bit);
-        if (strlen(ours) == name.length && memcmp(ours, name.data, name.length) == 0)
+    util_for_each_bit (bit, limits->extensions)
+        if (is_named(name, glsl_extension_name(1U << bit)))
             return true;
-    }
     return false;
 }
 
@@ -64,7 +67,10 @@ static bool meets_line(struct script *script)
     name = (struct compiler_text){name.data + negated, name.length - negated};
     if (strncmp(name.data, "GL_", 3) != 0)
         words_fail(words, "unknown requirement");
-    return has_extension(&caps->shader, name) != negated;
+    bool has = has_extension(&caps->shader, name) ||
+               (caps->has_geometry && is_named(name, "GL_ARB_geometry_shader4")) ||
+               (caps->has_compute && is_named(name, "GL_ARB_compute_shader"));
+    return has != negated;
 }
 
 bool script_meets_requirements(struct script *script)
