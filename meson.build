@@ -51,6 +51,13 @@ command = executable('drmshader', tool_sources, c_args: tool_arguments,
 vendor_file = configure_file(input: 'egl/vendor.json.in', output: vendor_file_name,
                              configuration: {'LIBRARY': 'egl/libEGL_drmshader.so.0'})
 
+install_man('docs/drmshader.1')
+manual_folder = get_option('datadir') / 'doc/drmshader'
+install_data('README.md', install_dir: manual_folder)
+install_subdir('docs', install_dir: manual_folder, exclude_files: 'drmshader.1')
+install_data('tools/completion.bash', rename: 'drmshader',
+             install_dir: get_option('datadir') / 'bash-completion/completions')
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
     # Its assertions widen a pointer to 64 bits.

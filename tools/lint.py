@@ -28,7 +28,7 @@ def files_under(path: Path) -> list[Path]:
 
 def is_shell(path: Path) -> bool:
     with path.open("rb") as file:
-        return re.match(rb"#!.*\b(ba)?sh\b", file.readline(80)) is not None
+        return re.match(rb"(#!|# shellcheck shell=).*\b(ba)?sh\b", file.readline(80)) is not None
 
 
 def generate_sources(build: Path) -> None:
