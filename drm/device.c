@@ -45,6 +45,7 @@ enum device_result drm_pipeline_prepare(struct drm_device *device, struct device
 static void release(struct drm_device *device)
 {
     drm_heap_finish(device);
+    drm_capture_finish(&device->capture);
     pthread_mutex_destroy(&device->submit_lock);
     pthread_mutex_destroy(&device->resource_lock);
     pthread_mutex_destroy(&device->builtin_lock);
@@ -83,6 +84,7 @@ struct device *drm_device_create(const struct drm_family *family, const char *pa
     pthread_mutex_init(&device->resource_lock, NULL);
     pthread_mutex_init(&device->builtin_lock, NULL);
     drm_heap_init(&device->heap);
+    drm_capture_init(&device->capture);
     if (!family->init(device, error)) {
         release(device);
         return NULL;

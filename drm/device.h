@@ -1,6 +1,7 @@
 /* An open GPU: its node, the order of its jobs, and its built-in programs. Thread-safe. */
 #pragma once
 
+#include "drm/capture.h"
 #include "drm/memory.h"
 #include "util/error.h"
 
@@ -25,6 +26,7 @@ struct drm_device {
     _Atomic uint32_t losses; /* a queue is lost when this is not what it was at its creation */
     _Atomic uint32_t resets;
     int64_t resets_counted_at; /* under the submit lock */
+    struct drm_capture capture;
 
     pthread_mutex_t resource_lock; /* for which memory a resource has */
     _Atomic uint32_t renames;      /* how often that has changed */

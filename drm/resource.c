@@ -195,6 +195,8 @@ static enum device_result map_image(struct drm_queue *queue, struct device_image
     if (layout->tiling && !write)
         queue->device->family->copy_tiled(resource, image.level, start, rect, rows, false);
     *pixels = drm_oriented(desc, rows, rect.height);
+    if (!write)
+        drm_capture_picture(*memory, rect, *pixels);
     return DEVICE_OK;
 }
 

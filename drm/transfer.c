@@ -75,6 +75,8 @@ enum device_result drm_stage(struct drm_queue *queue, struct device_image image,
                            (struct util_pixels){rows->bytes, (ptrdiff_t)stride,
                                                 drm_resource(image.resource)->layout.format},
                            rect.height);
+    if (!write)
+        drm_capture_picture(rows, rect, *pixels);
     return DEVICE_OK;
 }
 

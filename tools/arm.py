@@ -10,6 +10,7 @@ Without a program or --test, this only builds.
 import argparse
 import fcntl
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -43,7 +44,7 @@ c = {compiler}
 ar = '{triple}-gcc-ar'
 strip = '{triple}-strip'
 pkgconfig = 'pkg-config'
-exe_wrapper = {emulator}
+exe_wrapper = ['sh', '-c', '{wrapper}']
 [properties]
 sys_root = '{sysroot}'
 pkg_config_libdir = ['{libraries}/pkgconfig', '{sysroot}/usr/share/pkgconfig']
@@ -112,7 +113,10 @@ class Architecture:
 
     def configure(self) -> None:
         compiler = ["ccache"] * bool(shutil.which("ccache")) + [f"{self.triple}-gcc"]
-        text = CROSS_FILE.format(compiler=compiler, **vars(self))
+        # Meson would also emulate the tests' stand-in for the command, which is native.
+        wrapper = ('case $0 in */tests/drmshader) exec "$0" "$@";; esac; '
+                   f'exec {shlex.join(self.emulator)} "$0" "$@"').replace("'", "\\'")
+        text = CROSS_FILE.format(compiler=compiler, wrapper=wrapper, **vars(self))
         cross_file = self.build / "cross.ini"
         configured = (self.build / "build.ninja").exists()
         if configured and cross_file.read_text() == text:

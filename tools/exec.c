@@ -14,8 +14,12 @@ static const char usage[] =
     "\n"
     "Runs an EGL program on drmshader, and returns its exit status.\n"
     "\n"
-    "  --device D       auto (the default), cpu or virtual:MODEL\n"
-    "  --driver system  leave the choice of EGL driver alone\n";
+    "  --device D       auto (the default), cpu, a render node or virtual:MODEL\n"
+    "  --driver system  leave the choice of EGL driver alone\n"
+    "\n"
+    "Examples:\n"
+    "  drmshader exec -- glmark2-es2-wayland\n"
+    "  drmshader exec --device virtual:nva5 --driver system -- eglinfo\n";
 
 static int select_driver(void)
 {

@@ -11,7 +11,14 @@
 
 static const char usage[] = "usage: drmshader info [--device D] [--json]\n"
                             "\n"
-                            "Describes the device, its limits, extensions and EGL configs.\n";
+                            "Describes the device, its limits, extensions and EGL configs.\n"
+                            "\n"
+                            "  --device D  auto, cpu, a render node or virtual:MODEL\n"
+                            "  --json      print one JSON object\n"
+                            "\n"
+                            "Examples:\n"
+                            "  drmshader info\n"
+                            "  drmshader info --device virtual:mali400 --json\n";
 
 struct query {
     const char *name;

@@ -12,7 +12,9 @@ static const struct {
     {"exec", tool_exec, "run an EGL program on drmshader"},
     {"run", tool_run, "run shader tests, or draw a fragment shader"},
     {"compile", tool_compile, "compile shaders, and show the result"},
-    {"decode", tool_decode, "print a capture of a virtual GPU's jobs"},
+    {"selftest", tool_selftest, "test a device, and pack up what fails"},
+    {"decode", tool_decode, "print a capture of a GPU's jobs"},
+    {"replay", tool_replay, "run a capture on a virtual GPU"},
     {"info", tool_info, "describe the device, its extensions and its configs"},
 };
 
@@ -21,7 +23,7 @@ static void print_usage(FILE *file)
     fputs("usage: drmshader COMMAND [ARG...]\n\n", file);
     for (size_t i = 0; i < UTIL_COUNT(commands); i++)
         fprintf(file, "  %-9s %s\n", commands[i].name, commands[i].help);
-    fputs("\nEach command takes --help. `drmshader --version` prints the version.\n", file);
+    fputs("\nEach command's --help has examples. `drmshader --version` prints the version.\n", file);
 }
 
 static int dispatch(int argc, char **argv)

@@ -1,13 +1,15 @@
-common_tool_sources = files('print.c', 'virtual.c')
+common_tool_sources = files('picture.c', 'print.c', 'virtual.c')
 tool_sources = files('exec.c', 'info.c', 'main.c')
 subdir('shader')
 tool_sources += common_tool_sources + shader_tool_sources
-tool_dependencies = [egl_parts, dependency('libpng')]
+png = dependency('libpng')
+tool_dependencies = [egl_parts, png, dependency('zlib')]
 tool_arguments = ['-DDRMSHADER_VENDOR_FILE="@0@"'.format(vendor_file_name),
                   '-DDRMSHADER_VENDOR_FOLDER="@0@"'.format(vendor_folder_from_command)]
 if not get_option('msm').disabled()
     tool_arguments += '-DDRMSHADER_COMPILES_ADRENO'
 endif
+subdir('selftest')
 subdir('vgpu')
 
 executable('bench_layouts', 'bench/layouts.c', dependencies: driver)

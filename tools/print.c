@@ -15,10 +15,12 @@ int tool_refuse(const char *format, ...)
     return TOOL_USAGE;
 }
 
-/* The length of the well-formed UTF-8 sequence of several bytes that starts here, or 0. */
-static size_t sequence_length(const unsigned char *text)
+size_t tool_utf8_length(const char *start)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *text = (const unsigned char *)start;
+    if (*text < 0x80)
+        return 1;
     if (*text < 0xc0 || *text >= 0xf8)
         return 0;
     size_t length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
@@ -36,8 +38,8 @@ void tool_print_json_string(FILE *file, const char *text)
 {
     fputc('"', file);
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        size_t length = sequence_length(at);
-        if (length)
+        size_t length = tool_utf8_length((const char *)at);
+        if (length > 1)
             fwrite(at, 1, length, file);
         else if (*at >= 0x80)
             fputs("\\ufffd", file);

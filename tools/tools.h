@@ -16,7 +16,9 @@ int tool_compile(int argc, char **argv);
 int tool_decode(int argc, char **argv);
 int tool_exec(int argc, char **argv);
 int tool_info(int argc, char **argv);
+int tool_replay(int argc, char **argv);
 int tool_run(int argc, char **argv);
+int tool_selftest(int argc, char **argv);
 
 /*
  * If the device, or else DRMSHADER_DEVICE, is virtual:MODEL, starts this subcommand again under a
@@ -29,6 +31,9 @@ bool tool_find_file(char *path, const char *built, const char *installed, const 
 
 /* Prints "drmshader: " and a line to standard error. Returns TOOL_USAGE. */
 int tool_refuse(const char *format, ...) UTIL_PRINTF(1, 2);
+
+/* The bytes of the well-formed UTF-8 character that starts here, or 0. */
+size_t tool_utf8_length(const char *start);
 
 /* Prints a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void tool_print_json_string(FILE *file, const char *text);

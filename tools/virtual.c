@@ -1,8 +1,9 @@
-/* Starts the virtual GPU's program, for `--device virtual:MODEL` and for `drmshader decode`. */
+/* Starts the virtual GPU's program, for `--device virtual:MODEL`, `decode` and `replay`. */
 #include "tools/tools.h"
 #include "tools/vgpu/protocol.h"
 
 #include <errno.h>
+#include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,15 +14,27 @@
 static const char decode_usage[] =
     "usage: drmshader decode FILE\n"
     "\n"
-    "Prints a capture of a virtual GPU's jobs, with register names and disassembly. To make one:\n"
+    "Prints a capture of a GPU's jobs, with register names and disassembly.\n"
     "\n"
-    "  DRMSHADER_VGPU=capture=FILE drmshader exec --device virtual:MODEL -- PROGRAM\n";
+    "Examples:\n"
+    "  DRMSHADER_CAPTURE=frame.capture drmshader exec -- PROGRAM\n"
+    "  drmshader decode frame.capture\n";
+
+static const char replay_usage[] =
+    "usage: drmshader replay [--png FILE] FILE\n"
+    "\n"
+    "Runs a capture's jobs on the virtual GPU of its model.\n"
+    "\n"
+    "  --png FILE  save the last picture that the captured program read\n"
+    "\n"
+    "Examples:\n"
+    "  drmshader replay --png again.png drmshader-selftest/05-texture.capture\n";
 
 static int start_simulator(char **argv)
 {
     char path[PATH_MAX];
     if (!tool_find_file(path, "tools/vgpu", DRMSHADER_VGPU_FOLDER, argv[0]))
-        return tool_refuse("this build has no virtual GPU: %s is missing", argv[0]);
+        return tool_refuse("there is no virtual GPU: %s is not built or not installed", argv[0]);
     execv(path, argv);
     return tool_refuse("cannot run %s: %s", path, strerror(errno));
 }
@@ -71,4 +84,21 @@ int tool_decode(int argc, char **argv)
         return help ? TOOL_SUCCESS : TOOL_USAGE;
     }
     return start_simulator((char *[]){"drmshader-vgpu", "decode", argv[1], NULL});
+}
+
+int tool_replay(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"png", required_argument, NULL, 'p'}, {"help", no_argument, NULL, 'h'}, {0}};
+    char *png = NULL;
+    int option;
+    while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'p')
+        png = optarg;
+    if (option != -1 || optind != argc - 1) {
+        fputs(replay_usage, option == 'h' ? stdout : stderr);
+        return option == 'h' ? TOOL_SUCCESS : TOOL_USAGE;
+    }
+    if (png && tool_same_file(png, argv[optind]))
+        return tool_refuse("--png would overwrite the capture %s", png);
+    return start_simulator((char *[]){"drmshader-vgpu", "replay", argv[optind], png, NULL});
 }

@@ -52,6 +52,24 @@ void msm_add_commands(struct msm_queue *queue)
     msm_stream_reset(stream, stream->generation);
 }
 
+/* A captured job has the address and the number of words of each stream. */
+static void capture(struct msm_queue *queue)
+{
+    uint32_t streams[MSM_MOST_COMMAND_BUFFERS][2];
+    char model[16];
+    for (uint32_t i = 0; i < queue->command_count; i++) {
+        const struct drm_msm_gem_submit_cmd *command = &queue->commands[i];
+        streams[i][0] =
+            (uint32_t)queue->buffers[command->submit_idx].presumed + command->submit_offset;
+        streams[i][1] = command->size / sizeof(uint32_t);
+    }
+    snprintf(model, sizeof(model), "a%u", msm_device(queue->base.device)->gpu_id);
+    drm_capture_job(&queue->base,
+                    &(struct drm_captured_job){.model = model,
+                                               .commands = streams,
+                                               .size = queue->command_count * sizeof(*streams)});
+}
+
 int msm_submit(struct drm_queue *base, uint64_t job)
 {
     struct msm_queue *queue = msm_queue(base);
@@ -74,6 +92,8 @@ int msm_submit(struct drm_queue *base, uint64_t job)
                                          .nr_cmds = queue->command_count,
                                          .bos = (uintptr_t)queue->buffers,
                                          .cmds = (uintptr_t)queue->commands};
+    if (base->device->capture.path)
+        capture(queue);
     int error = drm_ioctl(base->device->fd, DRM_IOCTL_MSM_GEM_SUBMIT, &request);
     if (!error)
         UTIL_CONTAINER(base->device, struct msm_device, base)->fences[job % DRM_MAX_JOBS] =

@@ -13,7 +13,7 @@ static const char usage[] =
     "\n"
     "  --target T       aos or soa: this processor, in one of its two lane layouts\n"
     "                   a307, a320 or a420: an Adreno GPU\n"
-    "  --isa I          sse2, avx2 or avx512, instead of the best that it has\n"
+    "  --isa I          sse2, avx2, avx512 or neon, instead of the best that it has\n"
     "  -O0, -O1, -O2    how much to optimise; the default is -O2\n"
     "  --stage S        only the vertex, fragment, geometry or compute stage\n"
     "\n"
@@ -32,7 +32,11 @@ static const char usage[] =
     "  --stats          the size of each stage, and the time that it took\n"
     "  --json           the same, as one object a line\n"
     "  -o FILE          write an ELF object, or a GPU's bare code; for two stages,\n"
-    "                   FILE.vertex and FILE.fragment\n";
+    "                   FILE.vertex and FILE.fragment\n"
+    "\n"
+    "Examples:\n"
+    "  drmshader compile --target a320 --dump asm tint.frag\n"
+    "  drmshader compile --target soa --json blur.shader_test\n";
 
 const char *const compile_stage_names[] = {"vertex", "fragment", "geometry", "compute"};
 

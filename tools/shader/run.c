@@ -14,12 +14,16 @@ static const char usage[] =
     "\n"
     "Runs each .shader_test file, or draws a .frag or .tgsi fragment shader over the whole image.\n"
     "\n"
-    "  --device D       auto, cpu or virtual:MODEL; the default is DRMSHADER_DEVICE, or auto\n"
+    "  --device D       auto (the default), cpu, a render node or virtual:MODEL\n"
     "  --png FILE       save the image of one FILE\n"
     "  --size WxH       of the image, unless a test gives its own; the default is 250x250\n"
     "  -O0, -O1, -O2    how much to optimise; the default is -O2\n"
     "  -c COMMAND       run a command of a test before a lone fragment shader is drawn,\n"
-    "                   such as -c 'uniform vec2 resolution 250 250'\n";
+    "                   such as -c 'uniform vec2 resolution 250 250'\n"
+    "\n"
+    "Examples:\n"
+    "  drmshader run --device virtual:a320 blur.shader_test\n"
+    "  drmshader run --png tint.png -c 'texture rgbw 0 (8, 8)' tint.frag\n";
 
 struct request {
     const char *device;

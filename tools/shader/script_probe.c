@@ -1,9 +1,9 @@
 /* Reading the image back: to compare it with what a test expects, or to save it. */
+#include "tools/picture.h"
 #include "tools/shader/script.h"
 
 #include <errno.h>
 #include <math.h>
-#include <png.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -143,18 +143,10 @@ bool script_write_png(struct script *script, const char *path)
     char *pixels = read_pixels(script, script->color, script->clear.rect, format);
     if (!pixels)
         return true;
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = script->width,
-                       .height = script->height,
-                       .format = PNG_FORMAT_RGBA};
-    /* Row 0 is the bottom of the picture. libpng's own opening would delete a file that failed. */
-    FILE *file = fopen(path, "wb");
-    bool written = file && png_image_write_to_stdio(&image, file, 0, pixels,
-                                                    -(png_int_32)script->width * 4, NULL);
-    if ((file && fclose(file) != 0) || !written) {
+    bool written = tool_write_png(
+        path, (struct tool_picture){script->width, script->height, (uint8_t *)pixels});
+    if (!written)
         script_fail(script, "cannot write %s: %s", path, strerror(errno));
-        written = false;
-    }
     free(pixels);
     return written;
 }

@@ -103,11 +103,9 @@ unsigned words_choice(struct words *words, const char *choices)
 enum util_format words_format(struct words *words)
 {
     struct compiler_text word = words_next(words, "a format");
-    for (unsigned format = UTIL_FORMAT_NONE + 1; format < UTIL_FORMAT_COUNT; format++) {
-        const char *name = util_format_info(format)->name;
-        if (strlen(name) == word.length && strncasecmp(name, word.data, word.length) == 0)
-            return format;
-    }
+    enum util_format format = util_format_named(word.data, word.length);
+    if (format)
+        return format;
     words_fail(words, "expected a format, such as R8G8B8A8 or R32G32B32A32_FLOAT");
     return UTIL_FORMAT_R8G8B8A8;
 }

@@ -3,13 +3,16 @@
  *
  *     drmshader-vgpu run MODEL PROGRAM [ARG...]
  *     drmshader-vgpu decode FILE
+ *     drmshader-vgpu replay FILE [PNG]
  */
 #include "tools/tools.h"
 #include "tools/vgpu/capture.h"
 #include "tools/vgpu/kernel/internal.h"
 #include "tools/vgpu/protocol.h"
+#include "tools/vgpu/units/texture.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -55,7 +58,7 @@ static int open_output(const char *path, FILE **file)
     return TOOL_SUCCESS;
 }
 
-static int read_options(void)
+static int parse_options(void)
 {
     static char text[4 * PATH_MAX];
     struct vgpu_options *options = &vgpu_kernel.options;
@@ -69,6 +72,15 @@ static int read_options(void)
         vgpu_options_print_help(stderr);
         return TOOL_USAGE;
     }
+    vgpu_texture_unit_is_broken = options->broken_textures;
+    return TOOL_SUCCESS;
+}
+
+static int read_options(void)
+{
+    const struct vgpu_options *options = &vgpu_kernel.options;
+    if (parse_options() != TOOL_SUCCESS)
+        return TOOL_USAGE;
     if (options->fail.ioctl && !vgpu_has_ioctl(vgpu_kernel.model->family, options->fail.ioctl))
         return tool_refuse("%s has no ioctl '%s'", vgpu_kernel.model->name, options->fail.ioctl);
     if (open_output(options->capture, &vgpu_kernel.capture) != TOOL_SUCCESS ||
@@ -196,11 +208,41 @@ static int decode(const char *path)
     return decoded ? TOOL_SUCCESS : tool_refuse("%s: %s", path, error);
 }
 
+static int replay(const char *path, const char *png)
+{
+    char error[600];
+    struct tool_picture picture = {0};
+    uint64_t jobs;
+    if (parse_options() != TOOL_SUCCESS)
+        return TOOL_USAGE;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return tool_refuse("cannot read %s: %s", path, strerror(errno));
+    enum vgpu_replay result = vgpu_capture_replay(file, &picture, &jobs, error, sizeof(error));
+    fclose(file);
+
+    int status = TOOL_SUCCESS;
+    if (result != VGPU_REPLAYED) {
+        tool_refuse("%s: %s", path, error);
+        status = result == VGPU_REPLAY_STOPPED ? TOOL_FAILURE : TOOL_USAGE;
+    } else if (png && !picture.pixels) {
+        status = tool_refuse("%s: the captured program read no picture", path);
+    } else if (png && !tool_write_png(png, picture)) {
+        status = tool_refuse("cannot write %s: %s", png, strerror(errno));
+    } else {
+        printf("replayed %" PRIu64 " job%s\n", jobs, jobs == 1 ? "" : "s");
+    }
+    free(picture.pixels);
+    return status;
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 3 && !strcmp(argv[1], "run"))
         return run(argv[2], argv + 3);
     if (argc == 3 && !strcmp(argv[1], "decode"))
         return decode(argv[2]);
-    return tool_refuse("this program is started by `drmshader exec`, `run` and `decode`");
+    if (argc > 2 && !strcmp(argv[1], "replay"))
+        return replay(argv[2], argv[3]);
+    return tool_refuse("this program is started by the `drmshader` command");
 }

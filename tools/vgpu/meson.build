@@ -19,7 +19,7 @@ vgpu_preload = shared_library(
 
 # A family's folder adds its files to `vgpu_sources`, and NAME to `vgpu_families` for its
 # `vgpu_NAME_family`.
-vgpu_sources = files('capture.c', 'coverage.c', 'job.c', 'models.c', 'units/format.c',
+vgpu_sources = files('capture.c', 'coverage.c', 'job.c', 'models.c', 'playback.c', 'units/format.c',
                      'units/output.c', 'units/raster.c', 'units/scan.c', 'units/texture.c',
                      'kernel/buffer.c', 'kernel/ioctls.c', 'kernel/queue.c', 'kernel/server.c',
                      'kernel/sync.c', 'kernel/tree.c', 'options.c', 'protocol.c')
@@ -48,5 +48,6 @@ vgpu = declare_dependency(
         dependencies: [libdrm_headers,
                        driver.partial_dependency(compile_args: true, includes: true)]),
     dependencies: [libdrm_headers, driver])
-vgpu_program = executable('drmshader-vgpu', 'main.c', '../print.c', dependencies: vgpu,
+vgpu_program = executable('drmshader-vgpu', 'main.c', '../picture.c', '../print.c',
+                          dependencies: [vgpu, png],
                           install: true, install_dir: vgpu_folder)

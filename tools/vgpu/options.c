@@ -28,6 +28,7 @@ static const struct {
     {"memory", "=MIB", NUMBER, AT(memory_mib), "refuse buffers past this total"},
     {"fail", "=IOCTL:N[:ERRNO]", FAILURE, AT(fail), "fail the Nth such ioctl (or of `any`)"},
     {"interrupt", "=N", NUMBER, AT(interrupt), "fail every Nth ioctl once with EINTR"},
+    {"broken-textures", "", FLAG, AT(broken_textures), "exchange red and blue in each lookup"},
     {"hang", "=N", NUMBER, AT(hang), "hang the Nth job until the kernel recovers"},
     {"unplug", "=N", NUMBER, AT(unplug), "remove the device at the Nth ioctl"},
 };

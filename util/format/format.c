@@ -59,6 +59,16 @@ const struct util_format_info *util_format_info(enum util_format format)
     return &formats[format];
 }
 
+enum util_format util_format_named(const char *name, size_t length)
+{
+    for (unsigned format = UTIL_FORMAT_NONE + 1; format < UTIL_FORMAT_COUNT; format++) {
+        const char *known = util_format_info(format)->name;
+        if (strlen(known) == length && strncasecmp(known, name, length) == 0)
+            return format;
+    }
+    return UTIL_FORMAT_NONE;
+}
+
 uint16_t util_float_to_half(float value)
 {
     uint32_t bits;

@@ -65,6 +65,8 @@ struct util_format_info {
 };
 
 const struct util_format_info *util_format_info(enum util_format format);
+/* Ignores case. Returns UTIL_FORMAT_NONE if no format has the name. */
+enum util_format util_format_named(const char *name, size_t length);
 
 /* A channel's value: `f` for normalised and float formats, else `u` or `i`. */
 union util_color {

@@ -227,6 +227,8 @@ static void filter(const struct footprint *footprint, struct vgpu_level *level, 
     }
 }
 
+bool vgpu_texture_unit_is_broken;
+
 void vgpu_texture_sample(struct vgpu_job *job, struct vgpu_texture *texture,
                          const struct vgpu_sampler *sampler, const struct vgpu_lookup *lookup,
                          union vgpu_value result[4])
@@ -262,7 +264,7 @@ void vgpu_texture_sample(struct vgpu_job *job, struct vgpu_texture *texture,
             texel[i].f += (next[i].f - texel[i].f) * (lod - (float)level);
     }
     for (unsigned i = 0; i < 4; i++)
-        result[i] = swizzled(texture, texel, i);
+        result[i] = swizzled(texture, texel, vgpu_texture_unit_is_broken && i % 2 == 0 ? 2 - i : i);
 }
 
 void vgpu_texture_fetch(struct vgpu_job *job, struct vgpu_texture *texture, const int position[3],

@@ -61,6 +61,9 @@ struct vgpu_lookup {
     unsigned gather_channel;
 };
 
+/* An injected fault, set before any job runs: each sample has red and blue exchanged. */
+extern bool vgpu_texture_unit_is_broken;
+
 /* The level of detail for these derivatives of the coordinate. */
 float vgpu_texture_lod(const struct vgpu_texture *texture, const struct vgpu_sampler *sampler,
                        const float coord[3], const float dx[3], const float dy[3]);
