@@ -26,6 +26,6 @@ foreach model : gpu_models
 endforeach
 
 if 'msm' in drm_families and not meson.is_cross_build()
-    test('mesa_streams', python, args: [files('test_mesa_streams.py'), gpu_scene],
+    test('mesa_streams_adreno', python, args: [files('test_mesa_streams.py'), 'adreno', gpu_scene],
          env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 1200)
 endif
