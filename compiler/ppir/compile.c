@@ -1,0 +1,173 @@
+/*
+ * The whole pipeline, and what it tries when the registers do not suffice: narrower schedules, then
+ * the shader's own order and vectors, then the stack. The last resort keeps every value on the stack
+ * and gives each node an instruction, which needs five registers at most.
+ */
+#include "compiler/ppir/compile.h"
+
+#include "compiler/passes/passes.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_SELECTED_ARRAY = 4,
+    CAUTIOUS_ROUND = 6, /* of spilling */
+    LAST_ROUND = 10,
+    /* Cells for each block, of which the analysis of liveness may hold all. */
+    MAX_LIVENESS = 1 << 28,
+};
+
+/* The first few all run, and the shortest code wins. Of the rest, the first that fits does. */
+static const struct ppir_policy policies[] = {
+    {96, 20, true}, {96, 12, false}, {96, 8, true}, {16, 16, true}, {6, 12, false}, {1, 0, false},
+};
+enum { EAGER_POLICIES = 3 };
+
+struct attempt {
+    struct ppir_program program;
+    struct util_arena *scratch; /* holds the dependences */
+    uint64_t cost;
+};
+
+static void analyze(struct attempt *attempt)
+{
+    util_arena_destroy(attempt->scratch);
+    attempt->scratch = util_arena_create();
+    ppir_find_endings(&attempt->program);
+    ppir_find_live_out(&attempt->program, attempt->scratch);
+    ppir_find_dependences(&attempt->program, attempt->scratch);
+}
+
+static void prepare(struct attempt *attempt, const struct ppir_graph *graph, bool rearranges)
+{
+    struct ppir_program *program = &attempt->program;
+    *attempt = (struct attempt){
+        .program = {graph->arena, &graph->uniforms, .stack_size = graph->stack_size},
+        .scratch = util_arena_create(),
+    };
+    ppir_vectorize(program, graph, rearranges);
+    if ((uint64_t)program->blocks.count * program->registers.count > MAX_LIVENESS)
+        util_fail(UTIL_LIMIT, "it has too many branches and values");
+    if (rearranges)
+        ppir_order(program, attempt->scratch);
+    ppir_coalesce(program, attempt->scratch);
+    ppir_straighten(program, attempt->scratch);
+    analyze(attempt);
+}
+
+/* No schedule of a single block is shorter than its longest chain, or than its busiest unit. */
+static bool is_shortest(const struct ppir_program *program)
+{
+    uint32_t bound = 0, inputs = 0;
+    ppir_for_each_node (node, program->blocks.items[0]) {
+        bound = UTIL_MAX(bound, node->depth / PPIR_POINTS + 1);
+        inputs += node->action.opcode == PPIR_INTERPOLATE || node->action.opcode == PPIR_SAMPLE;
+    }
+    return program->blocks.count == 1 && program->pools.count <= UTIL_MAX(bound, inputs);
+}
+
+static bool fit(struct attempt *attempt)
+{
+    struct ppir_program *program = &attempt->program;
+    unsigned best = 0, registers = 0, tried = 0;
+    attempt->cost = UINT64_MAX;
+    while (tried < (registers ? EAGER_POLICIES : UTIL_COUNT(policies))) {
+        uint64_t cost = ppir_schedule(program, attempt->scratch, policies[tried++]);
+        if (cost > attempt->cost || !ppir_allocate(program, attempt->scratch) ||
+            (cost == attempt->cost && program->registers_used >= registers))
+            continue;
+        attempt->cost = cost;
+        registers = program->registers_used;
+        best = tried;
+        if (registers <= 2 && is_shortest(program))
+            break;
+    }
+    if (registers && best != tried) {
+        ppir_schedule(program, attempt->scratch, policies[best - 1]);
+        ppir_allocate(program, attempt->scratch);
+    }
+    return registers;
+}
+
+static void fit_with_stack(struct attempt *attempt)
+{
+    struct ppir_program *program = &attempt->program;
+    for (unsigned round = 0; round <= LAST_ROUND; round++) {
+        struct ppir_policy policy = {round < CAUTIOUS_ROUND ? 8 : round < LAST_ROUND, 12, false};
+        attempt->cost = ppir_schedule(program, attempt->scratch, policy);
+        if (round && ppir_allocate(program, attempt->scratch))
+            return;
+        bool *spilled = ppir_choose_spills(program, attempt->scratch);
+        if (!spilled)
+            return;
+        for (uint32_t i = 0; i < program->registers.count; i++)
+            spilled[i] =
+                (spilled[i] || round == LAST_ROUND - 1) && !program->registers.items[i].temporary;
+        ppir_spill(program, attempt->scratch, spilled);
+        analyze(attempt);
+    }
+    util_fail(UTIL_INTERNAL, "the registers do not suffice with every value on the stack");
+}
+
+static struct attempt *find_code(const struct ppir_graph *graph, struct attempt attempts[2])
+{
+    prepare(&attempts[0], graph, true);
+    if (fit(&attempts[0]))
+        return &attempts[0];
+    prepare(&attempts[1], graph, false);
+    if (fit(&attempts[1]))
+        return &attempts[1];
+    fit_with_stack(&attempts[0]);
+    fit_with_stack(&attempts[1]);
+    return &attempts[attempts[1].cost < attempts[0].cost];
+}
+
+/* Returns false if the uniforms do not fit. */
+static bool generate(const struct compiler_program *program, const struct ir_shader *shader,
+                     bool frugal, struct util_arena *arena, struct ppir_code *code)
+{
+    struct util_arena *work = util_arena_create();
+    struct ppir_graph graph = {
+        .arena = work,
+        .uniforms = {.arena = work, .known = {.arena = work}, .buffer_slots = program->uniform_slots},
+        .frugal = frugal,
+        .known = {.arena = work},
+    };
+    struct attempt attempts[2] = {0};
+    ppir_select(&graph, shader, &code->public);
+    ppir_count_uses(&graph);
+    ppir_assemble(&find_code(&graph, attempts)->program, &graph.uniforms, arena, &code->public);
+    bool fits = code->public.constant_count <= COMPILER_MALI_FRAGMENT_CONSTANTS &&
+                backend_finish_recipe(&graph.uniforms, arena, &code->recipe);
+    code->public.reads_window = code->recipe.reads_driver;
+    util_arena_destroy(attempts[0].scratch);
+    util_arena_destroy(attempts[1].scratch);
+    util_arena_destroy(work);
+    return fits;
+}
+
+static bool has_only_floats(const struct ir_shader *shader)
+{
+    ir_walk (instr, ir_main(shader)) {
+        if (instr->type.base != IR_FLOAT && instr->type.base != IR_VOID &&
+            instr->op != IR_OP_CONSTANT)
+            return false;
+    }
+    return true;
+}
+
+void ppir_compile(const struct compiler_program *program, const struct compiler_variant_key *key,
+                  const struct compiler_options *options, struct util_arena *arena,
+                  struct ppir_code *code)
+{
+    struct ir_shader *shader = ir_shader_clone(program->stages[COMPILER_FRAGMENT]);
+    pass_specialize(shader, key, options);
+    PASS_RUN(shader, options, pass_lower_indirects, LONGEST_SELECTED_ARRAY);
+    if (!has_only_floats(shader))
+        PASS_RUN(shader, options, pass_lower_to_floats);
+    if (!generate(program, shader, false, arena, code) &&
+        !generate(program, shader, true, arena, code))
+        util_fail(UTIL_LIMIT, "it reads more than %d vectors of uniforms",
+                  COMPILER_MALI_FRAGMENT_CONSTANTS);
+    ir_shader_destroy(shader);
+}
