@@ -9,7 +9,7 @@ if meson.is_cross_build()
 endif
 
 foreach folder : ['util', 'vgpu', 'ir', 'passes', 'ir3', 'glsl', 'shaders', 'tgsi', 'sampler', 'llvm', 'soft',
-                  'gles', 'egl', 'tools', 'drm', 'nv50']
+                  'gles', 'egl', 'tools', 'drm', 'nv50', 'gpir']
     subdir(folder)
 endforeach
 if not meson.is_cross_build()

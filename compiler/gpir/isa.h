@@ -12,6 +12,7 @@
 #define GPIR_REGISTERS 16     /* vectors; there are as many attributes, and varyings */
 #define GPIR_MAX_UNIFORMS 304 /* vectors, with the temporaries */
 #define GPIR_REGISTER_DELAY 3 /* a stored register can be loaded this many instructions later */
+#define GPIR_MEMORY_DELAY 4   /* the same for a temporary or an address register */
 
 enum gpir_unit_kind { GPIR_ADDER, GPIR_MULTIPLIER, GPIR_PASSER, GPIR_COMPLEX, GPIR_UNIT_KINDS };
 

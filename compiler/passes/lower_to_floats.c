@@ -82,7 +82,9 @@ static struct ir_ref lower_arithmetic(struct ir_builder *builder, const struct i
         return value;
     case IR_OP_IDIV:
     case IR_OP_IREM:
-        value = ir_ftrunc(builder, ir_fdiv(builder, a, b));
+        /* Half a step more keeps a whole quotient whole where division is a little off. */
+        value = ir_fmul(builder, ir_fsign(builder, a), ir_float(builder, 0.5f));
+        value = ir_ftrunc(builder, ir_fdiv(builder, ir_fadd(builder, a, value), b));
         return instr->op == IR_OP_IDIV ? value : ir_fsub(builder, a, ir_fmul(builder, value, b));
     case IR_OP_ISHL:
     case IR_OP_ISHR:

@@ -9,7 +9,8 @@
 struct mali_gp_step {
     struct gpir_instruction instruction;
     uint8_t counts[GPIR_NO_UNIT], sources[GPIR_NO_UNIT][4], opcodes[GPIR_NO_UNIT];
-    bool reads_uniform;
+    uint8_t forms[GPIR_NO_UNIT]; /* of the results; see gp.c */
+    bool reads_uniform, writes_memory;
 };
 
 struct mali_gp_program {
@@ -17,11 +18,14 @@ struct mali_gp_program {
     uint32_t count;
     uint32_t attributes; /* a mask of those that it reads */
     uint32_t last_attribute_load, uniform_count;
+    bool uses_memory; /* temporaries or address registers */
     struct mali_gp_step steps[GPIR_MAX_INSTRUCTIONS];
 };
 
 struct mali_gp_vertex {
-    const float (*uniforms)[4];
+    /* The processor's own copy. Temporaries are in it, and last from one vertex to the next. */
+    float uniforms[GPIR_MAX_UNIFORMS][4];
+    uint32_t uniform_count;
     float attributes[GPIR_REGISTERS][4], outputs[GPIR_REGISTERS][4];
 };
 

@@ -1,6 +1,7 @@
 /*
  * Vertex programs. The processor has no interlocks, so a result that is read too early or too late
- * is garbage on silicon. Loading a program finds such reads within each run of straight code.
+ * is garbage on silicon. Loading a program finds such reads within each run of straight code, and
+ * complex functions whose steps are out of order. Temporaries and addresses are checked as it runs.
  */
 #include "tools/vgpu/mali/geometry.h"
 
@@ -12,6 +13,9 @@
 
 /* Sources, and after them the constants that an identity stands for. */
 enum { ZERO = GPIR_SOURCE_COUNT, ONE, VALUES };
+
+/* What a result is. Only a whole one is a number that a program may use. */
+enum form { WHOLE, BEFORE_EXP2, PARTIAL, PARTIAL_EXP2, PARTIAL_LOG2, SECOND, BEFORE_POSTLOG2 };
 
 struct timing {
     uint32_t start;                     /* of the straight code */
@@ -44,30 +48,63 @@ static void check_load(struct vgpu_job *job, struct mali_gp_program *program,
                        index, "xyzw"[source % 4], stored - 1);
 }
 
-static void check_source(struct vgpu_job *job, struct mali_gp_program *program,
+static enum form check_source(struct vgpu_job *job, struct mali_gp_program *program,
                          const struct timing *timing, uint32_t position, enum gpir_source source)
 {
     struct mali_gp_step *step = &program->steps[position];
     if (source < GPIR_UNIFORM) {
         check_load(job, program, timing, position, source);
-        return;
+        return WHOLE;
     }
     if (source < GPIR_LAST) {
         step->reads_uniform = true;
+        if (step->instruction.uniform_offset != GPIR_NO_OFFSET)
+            vgpu_cover("gp load with an address register");
         program->uniform_count = UTIL_MAX(program->uniform_count, step->instruction.uniform + 1);
-        return;
+        return WHOLE;
     }
     uint32_t age = source >= GPIR_EARLIER_PASS && source < GPIR_LAST_FIRST_LOAD ? 2 : 1;
     if (source == GPIR_UNUSED || position < timing->start + age)
         vgpu_violation(job, "a source is unused, or comes from before a branch or its target");
     if (source >= GPIR_LAST_FIRST_LOAD) {
         check_load(job, program, timing, position - 1, source);
-        return;
+        return WHOLE;
     }
     enum gpir_unit unit = source == GPIR_EARLIER_PASS ? GPIR_PASS_UNIT : source % 8;
     const struct mali_gp_step *producer = step - age;
     if (!producer->counts[unit] || (age == 1 && producer->opcodes[unit] == GPIR_COMPLEX1))
         vgpu_violation(job, "a source has no result from instruction %u", position - age);
+    return producer->forms[unit];
+}
+
+/* Follows the sequences of opcodes.def. A move passes any part on, but for the one that Mesa never
+ * moves. */
+static enum form check_forms(struct vgpu_job *job, enum gpir_opcode opcode, const enum form in[4],
+                             bool is_move)
+{
+    enum form wanted[4] = {WHOLE}, result = WHOLE;
+    if (is_move && in[0] != BEFORE_POSTLOG2)
+        return in[0];
+    if (opcode == GPIR_PREEXP2) {
+        result = BEFORE_EXP2;
+    } else if (opcode >= GPIR_EXP2 && opcode <= GPIR_RCP) {
+        wanted[0] = opcode == GPIR_EXP2 ? BEFORE_EXP2 : WHOLE;
+        result = opcode == GPIR_EXP2 ? PARTIAL_EXP2 : opcode == GPIR_LOG2 ? PARTIAL_LOG2 : PARTIAL;
+    } else if (opcode == GPIR_COMPLEX2) {
+        wanted[0] = wanted[1] = in[0] == BEFORE_EXP2 ? BEFORE_EXP2 : WHOLE;
+        result = SECOND;
+    } else if (opcode == GPIR_COMPLEX1) {
+        wanted[0] = wanted[2] = in[0] == PARTIAL_EXP2 || in[0] == PARTIAL_LOG2 ? in[0] : PARTIAL;
+        wanted[1] = SECOND;
+        wanted[3] = in[0] == PARTIAL_EXP2 ? BEFORE_EXP2 : WHOLE;
+        result = in[0] == PARTIAL_LOG2 ? BEFORE_POSTLOG2 : WHOLE;
+    } else if (opcode == GPIR_POSTLOG2) {
+        wanted[0] = BEFORE_POSTLOG2;
+    }
+    if (memcmp(in, wanted, sizeof(wanted)) != 0)
+        vgpu_violation(job, "%s reads the wrong part of a complex function's sequence",
+                       gpir_opcodes[opcode].text);
+    return result;
 }
 
 static void check_units(struct vgpu_job *job, struct mali_gp_program *program,
@@ -80,17 +117,23 @@ static void check_units(struct vgpu_job *job, struct mali_gp_program *program,
         unsigned count = gpir_unit_sources(&step->instruction, unit, sources);
         step->counts[unit] = count;
         step->opcodes[unit] = opcode;
-        if (count && (opcode == GPIR_CLAMP || opcode >= GPIR_SET_STORE_ADDRESS))
+        if (!count)
+            continue;
+        if (opcode == GPIR_CLAMP)
             vgpu_violation(job, "%s is not simulated", gpir_opcodes[opcode].text);
-        if (count)
-            vgpu_cover("gp opcode %s", gpir_opcodes[opcode].text);
+        vgpu_cover("gp opcode %s", gpir_opcodes[opcode].text);
+        step->writes_memory |= opcode >= GPIR_SET_STORE_ADDRESS;
+        enum form forms[4] = {WHOLE};
+        bool is_move = opcode == GPIR_PASS || opcode == GPIR_MOV;
         for (unsigned i = 0; i < count; i++) {
             bool identity =
                 (opcode == GPIR_ADD || opcode == GPIR_MUL) && gpir_is_identity(sources[i], i);
             step->sources[unit][i] = !identity ? sources[i] : opcode == GPIR_ADD ? ZERO : ONE;
+            is_move |= identity;
             if (!identity)
-                check_source(job, program, timing, position, sources[i]);
+                forms[i] = check_source(job, program, timing, position, sources[i]);
         }
+        step->forms[unit] = check_forms(job, opcode, forms, is_move);
     }
 }
 
@@ -102,11 +145,19 @@ static void check_stores(struct vgpu_job *job, const struct mali_gp_step *step,
         enum gpir_unit unit = step->instruction.stored[i];
         if (unit == GPIR_NO_UNIT)
             continue;
-        if (!step->counts[unit] || step->opcodes[unit] == GPIR_COMPLEX1)
+        if (!step->counts[unit] || step->opcodes[unit] == GPIR_COMPLEX1 ||
+            step->opcodes[unit] >= GPIR_SET_STORE_ADDRESS)
             vgpu_violation(job, "a store's unit has no result in this instruction");
+        if (step->forms[unit] != WHOLE)
+            vgpu_violation(job, "a part of a complex function's sequence is stored");
+        if (store->temporary && (store->varying || store->index || step->instruction.branches))
+            vgpu_violation(job, "a store to a temporary has another place too, or a branch");
+        if (store->temporary && (!step->counts[GPIR_COMPLEX_UNIT] ||
+                                 step->opcodes[GPIR_COMPLEX_UNIT] != GPIR_SET_STORE_ADDRESS))
+            vgpu_violation(job, "a store to a temporary has no address in its instruction");
         if (store->temporary)
-            vgpu_violation(job, "temporaries are not simulated");
-        if (!store->varying)
+            vgpu_cover("gp store to a temporary");
+        else if (!store->varying)
             timing->stored[store->index][i] = position + 1;
     }
 }
@@ -123,12 +174,13 @@ void mali_gp_load(struct vgpu_job *job, struct mali_gp_program *program, uint32_
                                  VGPU_READ, "vertex program");
     program->count = count;
     program->attributes = program->last_attribute_load = program->uniform_count = 0;
+    program->uses_memory = false;
     for (uint32_t i = 0; i < count; i++) {
         struct gpir_instruction *instruction = &program->steps[i].instruction;
         const uint32_t *words = program->words + (size_t)i * GPIR_WORDS;
         uint32_t again[GPIR_WORDS];
         stand_at(job, program, i);
-        program->steps[i].reads_uniform = false;
+        program->steps[i].reads_uniform = program->steps[i].writes_memory = false;
         const char *error = gpir_decode(words, instruction);
         if (error)
             vgpu_violation(job, "%s", error);
@@ -136,8 +188,9 @@ void mali_gp_load(struct vgpu_job *job, struct mali_gp_program *program, uint32_
             vgpu_violation(job, "the instruction does not encode to itself again");
         if (instruction->branches && instruction->target > count)
             vgpu_violation(job, "the branch leaves the program");
-        if (instruction->uniform_offset != GPIR_NO_OFFSET)
-            vgpu_violation(job, "address registers are not simulated");
+        if (instruction->uniform_offset != GPIR_NO_OFFSET && instruction->uniform_offset - 1 > 2)
+            vgpu_violation(job, "loads have address registers 1 to 3");
+        program->uses_memory |= instruction->uniform_offset != GPIR_NO_OFFSET;
         if (instruction->branches)
             starts[i + 1] = starts[instruction->target] = true;
     }
@@ -147,6 +200,7 @@ void mali_gp_load(struct vgpu_job *job, struct mali_gp_program *program, uint32_
         timing.start = starts[i] ? i : timing.start;
         check_units(job, program, &timing, i);
         check_stores(job, step, &timing, i);
+        program->uses_memory |= step->writes_memory;
         if (step->instruction.branches && !step->counts[GPIR_PASS_UNIT])
             vgpu_violation(job, "the branch has no condition");
     }
@@ -175,8 +229,6 @@ static float operate(enum gpir_opcode opcode, float a, float b, float c)
         return fmaxf(a, b);
     case GPIR_SELECT:
         return b != 0 ? c : a;
-    case GPIR_COMPLEX2:
-        return POISON;
     case GPIR_EXP2:
         return exp2f(a);
     case GPIR_LOG2:
@@ -190,7 +242,13 @@ static float operate(enum gpir_opcode opcode, float a, float b, float c)
     }
 }
 
-static void run_units(const struct mali_gp_step *step, const float values[VALUES],
+static bool same_bits(float a, float b)
+{
+    return (union vgpu_value){.f = a}.u == (union vgpu_value){.f = b}.u;
+}
+
+/* Returns false if the parts of a complex function were given different arguments. */
+static bool run_units(const struct mali_gp_step *step, const float values[VALUES],
                       float results[GPIR_NO_UNIT])
 {
     for (unsigned unit = 0; unit < GPIR_NO_UNIT; unit++) {
@@ -203,6 +261,56 @@ static void run_units(const struct mali_gp_step *step, const float values[VALUES
             b = step->instruction.negate[unit][1] ? -b : b;
         }
         results[unit] = operate(step->opcodes[unit], a, b, values[sources[2]]);
+        if (step->opcodes[unit] == GPIR_COMPLEX1 &&
+            !(same_bits(a, values[sources[2]]) && (b == values[sources[3]] || isnan(b))))
+            return false;
+    }
+    return true;
+}
+
+/* Times are counted in instructions run. An address register that was never set has time 0. */
+struct memory {
+    uint32_t addresses[4], address_ready[4];
+    uint32_t ready[GPIR_MAX_UNIFORMS][4];
+};
+
+static void load_memory(struct vgpu_job *job, const struct mali_gp_step *step,
+                        const struct mali_gp_vertex *vertex, const struct memory *memory,
+                        uint32_t now, float loaded[4])
+{
+    uint32_t index = step->instruction.uniform, offset = step->instruction.uniform_offset;
+    if (offset != GPIR_NO_OFFSET) {
+        if (!memory->address_ready[offset] || memory->address_ready[offset] > now)
+            vgpu_violation(job, "address register %u is used before it has been set", offset);
+        index += memory->addresses[offset];
+    }
+    if (index >= vertex->uniform_count)
+        vgpu_violation(job, "the load is of uniform %u, of %u", index, vertex->uniform_count);
+    memcpy(loaded, vertex->uniforms[index], sizeof(vertex->uniforms[index]));
+    for (unsigned i = 0; i < 4 * GPIR_NO_UNIT; i++) {
+        unsigned component = step->sources[i / 4][i % 4] - (unsigned)GPIR_UNIFORM;
+        if (i % 4 < step->counts[i / 4] && component < 4 && memory->ready[index][component] > now)
+            vgpu_violation(job, "a temporary is loaded before its store has finished");
+    }
+}
+
+static void write_memory(struct vgpu_job *job, const struct mali_gp_step *step,
+                         struct mali_gp_vertex *vertex, struct memory *memory, uint32_t now,
+                         const float results[GPIR_NO_UNIT])
+{
+    unsigned which = step->opcodes[GPIR_COMPLEX_UNIT] - GPIR_SET_STORE_ADDRESS;
+    float address = results[GPIR_COMPLEX_UNIT];
+    if (!(address >= 0 && address < (float)vertex->uniform_count && address == floorf(address)))
+        vgpu_violation(job, "%g is not the address of one of %u uniforms", address,
+                       vertex->uniform_count);
+    memory->addresses[which] = (uint32_t)address;
+    memory->address_ready[which] = now + GPIR_MEMORY_DELAY;
+    for (unsigned i = 0; i < 4; i++) {
+        enum gpir_unit unit = step->instruction.stored[i];
+        if (unit != GPIR_NO_UNIT && step->instruction.stores[i / 2].temporary) {
+            vertex->uniforms[memory->addresses[0]][i] = results[unit];
+            memory->ready[memory->addresses[0]][i] = now + GPIR_MEMORY_DELAY;
+        }
     }
 }
 
@@ -214,6 +322,10 @@ void mali_gp_run(struct vgpu_job *job, const struct mali_gp_program *program,
     for (unsigned i = 0; i < GPIR_REGISTERS; i++)
         for (unsigned component = 0; component < 4; component++)
             registers[i][component] = vertex->outputs[i][component] = POISON;
+
+    struct memory memory;
+    if (program->uses_memory)
+        memset(&memory, 0, sizeof(memory));
 
     uint32_t steps = 0;
     for (uint32_t position = 0; position < program->count; steps++) {
@@ -227,17 +339,22 @@ void mali_gp_run(struct vgpu_job *job, const struct mali_gp_program *program,
                                              : registers)[instruction->first_load],
                vector);
         memcpy(&values[GPIR_SECOND_LOAD], registers[instruction->second_load], vector);
-        if (step->reads_uniform)
+        if (step->reads_uniform && program->uses_memory)
+            load_memory(job, step, vertex, &memory, steps, &values[GPIR_UNIFORM]);
+        else if (step->reads_uniform)
             memcpy(&values[GPIR_UNIFORM], vertex->uniforms[instruction->uniform], vector);
 
-        run_units(step, values, results);
+        if (!run_units(step, values, results))
+            vgpu_violation(job, "the parts of a complex function have different arguments");
+        if (step->writes_memory)
+            write_memory(job, step, vertex, &memory, steps, results);
 
         memcpy(&values[GPIR_EARLIER], &values[GPIR_LAST], vector);
         values[GPIR_EARLIER_PASS] = values[GPIR_LAST + GPIR_PASS_UNIT];
         memcpy(&values[GPIR_LAST], results, sizeof(results));
         for (unsigned i = 0; i < 4; i++) {
             const struct gpir_store *store = &instruction->stores[i / 2];
-            if (instruction->stored[i] != GPIR_NO_UNIT)
+            if (instruction->stored[i] != GPIR_NO_UNIT && !store->temporary)
                 (store->varying ? vertex->outputs : registers)[store->index][i] =
                     results[instruction->stored[i]];
         }

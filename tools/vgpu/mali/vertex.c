@@ -76,14 +76,18 @@ static void prepare_program(struct stream *stream, struct mali_gp_vertex *vertex
         mali_register(job, registers, LIMA_VS_PROGRAM_INFO_LAST_ATTRIBUTE_LOAD))
         vgpu_violation(job, "instruction %u loads an attribute after LAST_ATTRIBUTE_LOAD",
                        program->last_attribute_load);
-    if (!program->uniform_count)
+    if (!program->uniform_count && !program->uses_memory)
         return;
     uint32_t uniforms = mali_register(job, registers, LIMA_VS_UNIFORMS_COUNT);
     if (program->uniform_count > uniforms)
         vgpu_violation(job, "the program reads uniform %u, but %u were loaded",
                        program->uniform_count - 1, uniforms);
-    vertex->uniforms = vgpu_memory(job, mali_register(job, registers, LIMA_VS_UNIFORMS_ADDRESS),
-                                   uniforms * sizeof(*vertex->uniforms), VGPU_READ, "uniforms");
+    /* Mesa adds its own to as many as the processor holds, and need not read them all. */
+    uniforms = UTIL_MIN(uniforms, GPIR_MAX_UNIFORMS);
+    size_t bytes = uniforms * sizeof(*vertex->uniforms);
+    address = mali_register(job, registers, LIMA_VS_UNIFORMS_ADDRESS);
+    memcpy(vertex->uniforms, vgpu_memory(job, address, bytes, VGPU_READ, "uniforms"), bytes);
+    vertex->uniform_count = uniforms;
 }
 
 static void shade(struct stream *stream, struct mali_shaded *draw)
