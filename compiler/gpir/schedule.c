@@ -308,9 +308,18 @@ static void pass_late_lanes(const struct gpir_table *table, struct gpir_block *s
     }
 }
 
+static bool is_idle(const struct gpir_word *word)
+{
+    return !word->busy && !word->loads[0];
+}
+
 static void leave_block(struct gpir_table *table, struct gpir_block *block)
 {
     const struct gpir_program *program = table->program;
+    /* A wait for the stores before a loop need not be repeated. */
+    while (block->loop && block->loop->first == block && block->address + 1 < table->marks.length &&
+           is_idle(gpir_word_at(table, block->address)))
+        block->address++;
     for (uint32_t i = 0; i < block->held.count; i++)
         gpir_release(table, block->held.items[i]);
     if (block->target)

@@ -7,7 +7,7 @@
 static struct mali gpu;
 static struct vgpu_job job;
 static struct mali_gp_program loaded;
-static bool jumps[GPIR_MAX_INSTRUCTIONS]; /* the condition is a constant that holds */
+static bool jumps[GPIR_MAX_INSTRUCTIONS]; /* branches just before a target: maybe always taken */
 
 void harness_compile(struct harness *harness, const struct compiler_program *program)
 {
@@ -50,13 +50,13 @@ static bool is_loaded_within(uint32_t position, unsigned lane, unsigned reach)
 
 /* The simulator follows registers only within straight code, as Mesa does. Our code allows a branch
  * no time at all. */
-static const char *check_branches(const struct mali_gp_vertex *vertex)
+static const char *check_branches(void)
 {
+    memset(jumps, 0, sizeof(jumps));
     for (uint32_t position = 0; position < loaded.count; position++) {
         const struct gpir_instruction *instruction = &loaded.steps[position].instruction;
-        unsigned component = instruction->sources[GPIR_PASS_UNIT][0] - GPIR_UNIFORM;
-        jumps[position] = instruction->branches && component < 4 &&
-                          vertex->uniforms[instruction->uniform][component] != 0;
+        if (instruction->branches && instruction->target)
+            jumps[instruction->target - 1] = loaded.steps[instruction->target - 1].instruction.branches;
     }
     for (uint32_t position = 0; position < loaded.count; position++) {
         const struct gpir_instruction *instruction = &loaded.steps[position].instruction;
@@ -88,7 +88,7 @@ const char *harness_load(struct harness *harness)
     backend_follow_recipe(&harness->code.recipe, &harness->uniforms,
                           (uint32_t *)harness->vertex.uniforms);
     harness->vertex.uniform_count = code->constant_count;
-    return check_branches(&harness->vertex);
+    return check_branches();
 }
 
 const char *harness_run(struct harness *harness)

@@ -27,6 +27,17 @@ static void compile(void *program)
     harness_compile(&harness, program);
 }
 
+static void refuse_violation(const struct random_program *random, const char *violation)
+{
+    if (!violation)
+        return;
+    struct util_text text = {0};
+    gpir_disassemble(&text, harness.code.public.words, harness.code.public.instructions);
+    fputs(util_text_string(&text), stdout);
+    util_text_finish(&text);
+    util_fail(UTIL_INTERNAL, "seed %u: %s", random->params.seed, violation);
+}
+
 static void run_vertex(const struct random_program *random, unsigned lane, const uint8_t *written,
                        random_ports outputs)
 {
@@ -34,9 +45,7 @@ static void run_vertex(const struct random_program *random, unsigned lane, const
         union ir_scalar input = random->inputs[lane][k / 4][k % 4];
         harness.attributes[k / 4][k % 4] = k / 4 == RANDOM_PORTS - 1 ? (float)input.i : input.f;
     }
-    const char *violation = harness_run(&harness);
-    if (violation)
-        util_fail(UTIL_INTERNAL, "seed %u: %s", random->params.seed, violation);
+    refuse_violation(random, harness_run(&harness));
     for (unsigned port = 0; port < RANDOM_PORTS; port++) {
         util_for_each_bit (i, written[port]) {
             float output = harness.vertex.outputs[port][i];
@@ -77,9 +86,7 @@ static void run_program(struct ir_shader *shader, const struct random_program *r
 
     harness.uniforms = (struct compiler_uniforms){
         .buffers = {{random->uniforms, sizeof(random->uniforms)}}, .viewport_scale = {1, 1, 1}};
-    const char *violation = harness_load(&harness);
-    if (violation)
-        util_fail(UTIL_INTERNAL, "seed %u: %s", random->params.seed, violation);
+    refuse_violation(random, harness_load(&harness));
     memset(results, 0, sizeof(*results));
     for (unsigned lane = 0; lane < RANDOM_LANES; lane++)
         run_vertex(random, lane, written, results->outputs[lane]);

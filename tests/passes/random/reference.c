@@ -13,6 +13,8 @@
 /* Two units in the last place for each operation: ours and the target's, with room to regroup. */
 #define ROUNDING 0x1p-22
 #define APPROXIMATION 0x1p-20
+/* The Mali's vertex processor has no sine, and a short polynomial stands in. */
+#define POLYNOMIAL_SINE 0x1p-17
 /* A bound above this fraction of the value, or of 1, would let real faults pass. */
 #define LOOSEST 0x1p-7
 /* A float holds integers up to here, with room to divide them. */
@@ -163,6 +165,9 @@ static double arithmetic_error(const struct tracker *tracker, const struct ir_ma
         return 0;
     if (!isfinite(result))
         return INFINITY;
+    if (tracker->program->params.floats_only &&
+        (instr->op == IR_OP_FSIN || instr->op == IR_OP_FCOS))
+        return inexact_error(instr->op, sources, result) + POLYNOMIAL_SINE;
     return instr->op == IR_OP_FDOT ? total.error : inexact_error(instr->op, sources, result);
 }
 

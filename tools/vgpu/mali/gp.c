@@ -242,9 +242,9 @@ static float operate(enum gpir_opcode opcode, float a, float b, float c)
     }
 }
 
-static bool same_bits(float a, float b)
+static bool same_number(float a, float b)
 {
-    return (union vgpu_value){.f = a}.u == (union vgpu_value){.f = b}.u;
+    return a == b || (isnan(a) && isnan(b));
 }
 
 /* Returns false if the parts of a complex function were given different arguments. */
@@ -262,7 +262,7 @@ static bool run_units(const struct mali_gp_step *step, const float values[VALUES
         }
         results[unit] = operate(step->opcodes[unit], a, b, values[sources[2]]);
         if (step->opcodes[unit] == GPIR_COMPLEX1 &&
-            !(same_bits(a, values[sources[2]]) && (b == values[sources[3]] || isnan(b))))
+            !(same_number(a, values[sources[2]]) && same_number(b, values[sources[3]])))
             return false;
     }
     return true;
