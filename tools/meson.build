@@ -9,6 +9,9 @@ tool_arguments = ['-DDRMSHADER_VENDOR_FILE="@0@"'.format(vendor_file_name),
 if not get_option('msm').disabled()
     tool_arguments += '-DDRMSHADER_COMPILES_ADRENO'
 endif
+if not get_option('nouveau').disabled()
+    tool_arguments += '-DDRMSHADER_COMPILES_TESLA'
+endif
 subdir('selftest')
 subdir('vgpu')
 

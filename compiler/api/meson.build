@@ -5,3 +5,6 @@ endif
 if not get_option('lima').disabled()
     driver_sources += files('mali_tile.c')
 endif
+if not get_option('nouveau').disabled()
+    driver_sources += files('tesla.c')
+endif

@@ -78,7 +78,7 @@ static void add_node(struct builder *builder, struct backend_node *node)
             struct backend_access *access = access_of(builder, number);
             if (access->writer)
                 add_edge(builder, access->writer, node,
-                         target->delay(access->writer->instr, instr, i), true);
+                         target->delay ? target->delay(access->writer->instr, instr, i) : 0, true);
             note_read(builder, access, node);
         }
     }

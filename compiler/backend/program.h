@@ -78,7 +78,7 @@ struct backend_target {
         uint8_t unit;     /* a shader occupies a multiple of this many */
         uint8_t cost;     /* of a word, in sixteenths of an instruction */
     } files[BACKEND_FILES];
-    /* The slots that must lie between a result and its use as this source. */
+    /* The slots that must lie between a result and its use as this source. May be NULL. */
     unsigned (*delay)(const struct backend_instr *producer, const struct backend_instr *consumer,
                       unsigned source);
     /* If the first file can spill: a new instruction between a register and a word of memory. */

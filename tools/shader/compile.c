@@ -198,7 +198,7 @@ static enum tool_status compile_stage(struct job *job, enum compiler_stage stage
     }
     flush_output(job);
 
-    bool has_code = stage <= COMPILER_FRAGMENT;
+    bool has_code = stage <= COMPILER_FRAGMENT || (request->gpu && request->gpu->has_all_stages);
     if (!request->stats && !request->output &&
         (shows_variant || (request->dump == COMPILE_DUMP_PASSES && !has_code)))
         return TOOL_SUCCESS;

@@ -19,6 +19,7 @@ struct compile_gpu {
                      enum compiler_stage stage, const struct compiler_variant_key *variant,
                      const struct compiler_options *options, bool listing,
                      struct compile_code *code, struct util_error *error);
+    bool has_all_stages; /* geometry and compute too */
 };
 
 /* Ends with a NULL name. */

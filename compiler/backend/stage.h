@@ -1,0 +1,18 @@
+/* What every GPU's public entry points do alike. */
+#pragma once
+
+#include "compiler/api/program.h"
+
+/* Zeroes what the stage does not depend on. It leaves `half`, which each target judges. */
+void backend_reduce_variant(const struct compiler_program *program, enum compiler_stage stage,
+                            struct compiler_variant_key *variant);
+
+/* Runs under a guard, and returns the code. */
+typedef void *backend_compiler(const struct compiler_program *program, const void *key,
+                               const struct compiler_options *options);
+
+/* Runs the compiler under a guard of its own, if the program has the stage. Returns NULL on
+ * failure; a limit's message then names the stage and the GPU. `error` may be NULL. */
+void *backend_compile_stage(backend_compiler *compile, const char *gpu,
+                            const struct compiler_program *program, unsigned stage, const void *key,
+                            const struct compiler_options *options, struct util_error *error);

@@ -1,0 +1,102 @@
+/* The order of the lowerings, and the arithmetic that Tesla lacks. */
+#include "compiler/backend/expand.h"
+#include "compiler/backend/placement.h"
+#include "compiler/backend/reshape.h"
+#include "compiler/nv50/compile.h"
+#include "compiler/passes/edit.h"
+#include "compiler/passes/optimize.h"
+
+/* Local memory is not cached, so selects beat it for this many elements. */
+enum { LONGEST_SELECTED_ARRAY = 4, UNIFORM_SEARCH_DEPTH = 4 };
+
+static const uint32_t bit_groups[] = {0x55555555, 0x33333333, 0x0f0f0f0f, 0x00ff00ff, 0x0000ffff};
+
+/* Each round adds or swaps neighbouring groups of bits, twice as wide as in the last. */
+static struct ir_ref fold_bits(struct ir_builder *builder, struct ir_ref value, bool reverses)
+{
+    for (unsigned i = 0; i < UTIL_COUNT(bit_groups); i++) {
+        struct ir_ref mask = ir_int(builder, bit_groups[i]), width = ir_int(builder, 1 << i);
+        struct ir_ref low = ir_iand(builder, value, mask);
+        struct ir_ref high = ir_iand(builder, ir_ushr(builder, value, width), mask);
+        value = ir_iadd(builder, high, reverses ? ir_ishl(builder, low, width) : low);
+    }
+    return value;
+}
+
+/* With the bit below the highest cleared, the conversion cannot round up to the next exponent. */
+static struct ir_ref highest_bit(struct ir_builder *builder, struct ir_ref value)
+{
+    struct ir_ref below = ir_inot(builder, ir_ushr(builder, value, ir_int(builder, 1)));
+    struct ir_ref bits = ir_to_bits(builder, ir_u2f(builder, ir_iand(builder, value, below)));
+    struct ir_ref exponent = ir_ushr(builder, bits, ir_int(builder, 23));
+    exponent = ir_iadd(builder, exponent, ir_int(builder, -127));
+    return ir_imax(builder, exponent, ir_int(builder, -1));
+}
+
+static bool looks_uniform(struct ir_ref value, unsigned depth)
+{
+    const struct ir_instr *instr = pass_origin(value).instr;
+    if (!depth || (instr->op != IR_OP_LOAD_UNIFORM && !ir_has(instr, IR_ALU)))
+        return instr->op == IR_OP_CONSTANT;
+    ir_for_each_source (source, instr) {
+        if (!looks_uniform(*source, depth - 1))
+            return false;
+    }
+    return true;
+}
+
+/* An instruction reads one constant, so the best form depends on which sources are uniform. */
+static struct ir_ref blend(struct ir_builder *builder, const struct ir_instr *instr)
+{
+    const struct ir_ref *in = instr->sources;
+    bool uniform[3];
+    for (unsigned i = 0; i < 3; i++)
+        uniform[i] = looks_uniform(in[i], UNIFORM_SEARCH_DEPTH);
+    if (uniform[2] || (uniform[0] && !uniform[1])) {
+        struct ir_ref rest = ir_fsub(builder, ir_float(builder, 1), in[2]);
+        if (!uniform[2])
+            return ir_fmad(builder, ir_fsub(builder, in[1], in[0]), in[2], in[0]);
+        return uniform[1] ? ir_fmad(builder, in[0], rest, ir_fmul(builder, in[1], in[2]))
+                          : ir_fmad(builder, in[1], in[2], ir_fmul(builder, in[0], rest));
+    }
+    if (uniform[0])
+        return ir_fmad(builder, in[2], ir_fsub(builder, in[1], in[0]), in[0]);
+    return backend_common_expansion(builder, instr);
+}
+
+static struct ir_ref expansion(struct ir_builder *builder, const struct ir_instr *instr,
+                               const void *data UTIL_UNUSED)
+{
+    switch (instr->op) {
+    case IR_OP_FSQRT:
+        return ir_frcp(builder, ir_frsq(builder, instr->sources[0]));
+    case IR_OP_FLERP:
+        return blend(builder, instr);
+    case IR_OP_BIT_COUNT:
+    case IR_OP_BIT_REVERSE:
+        builder->precision = IR_HIGH;
+        return fold_bits(builder, instr->sources[0], instr->op == IR_OP_BIT_REVERSE);
+    case IR_OP_HIGHEST_BIT:
+        return highest_bit(builder, instr->sources[0]);
+    default:
+        return backend_common_expansion(builder, instr);
+    }
+}
+
+void nv50_lower(struct ir_shader *shader, const struct compiler_tesla_key *key, unsigned level,
+                const struct compiler_options *options)
+{
+    PASS_RUN(shader, options, pass_lower_projection);
+    PASS_RUN(shader, options, nv50_lower_textures, key);
+    PASS_RUN(shader, options, pass_lower_indirects, LONGEST_SELECTED_ARRAY);
+    PASS_RUN(shader, options, pass_lower_division);
+    PASS_RUN(shader, options, pass_scalarize);
+    if (level >= 2)
+        PASS_RUN(shader, options, pass_simplify, PASS_FUSE);
+    PASS_RUN(shader, options, backend_expand, expansion, NULL);
+    if (level >= 2)
+        PASS_RUN(shader, options, backend_reshape_arithmetic);
+    pass_clean_up(shader, options);
+    if (level >= 1)
+        PASS_RUN(shader, options, backend_sink);
+}
