@@ -35,6 +35,7 @@ struct device_caps {
     struct compiler_limits shader;
     uint32_t max_texture_size, max_viewport_size; /* the first also holds for render targets */
     uint32_t max_samples, subpixel_bits;
+    uint32_t texture_targets; /* a bit for each enum compiler_target */
     bool has_geometry, has_compute;
     float max_point_size, max_line_width;
     uint8_t formats[UTIL_FORMAT_COUNT]; /* enum device_usage */

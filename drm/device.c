@@ -77,6 +77,7 @@ struct device *drm_device_create(const struct drm_family *family, const char *pa
     device->base.impl = &device->impl;
     device->base.compiles_in_background = util_processor_count() > 1;
     device->base.caps.modifier_count = 1;
+    device->base.caps.texture_targets = 1 << COMPILER_TARGET_2D | 1 << COMPILER_TARGET_CUBE;
     snprintf(device->base.node, sizeof(device->base.node), "%s", path);
     device->family = family;
     device->fd = fd;

@@ -96,6 +96,7 @@ static void describe(struct device_caps *caps)
         .max_texture_size = KERNEL_MAX_SIZE,
         .max_viewport_size = KERNEL_MAX_SIZE,
         .modifier_count = 1,
+        .texture_targets = (1 << COMPILER_TARGET_COUNT) - 1,
         .max_samples = KERNEL_MAX_SAMPLES,
         .subpixel_bits = KERNEL_SUBPIXEL_BITS,
         .max_point_size = SOFT_MAX_POINT_SIZE,

@@ -30,6 +30,7 @@ static void describe(struct device_caps *caps)
     caps->max_texture_size = caps->max_viewport_size = NOUVEAU_MAX_SIZE;
     caps->max_samples = 4;
     caps->subpixel_bits = 8;
+    caps->texture_targets = (1 << COMPILER_TARGET_COUNT) - 1;
     caps->has_geometry = caps->has_compute = true;
     caps->max_point_size = 64;
     caps->max_line_width = 10;
@@ -100,6 +101,8 @@ static bool init(struct drm_device *base, struct util_error *error)
         return util_refuse(error, UTIL_INVALID, "the kernel gives no memory");
     snprintf(base->base.name, sizeof(base->base.name), "Tesla nv%x", device->chipset);
     describe(&base->base.caps);
+    if (device->chipset <= 0xa0)
+        base->base.caps.texture_targets &= ~(1U << COMPILER_TARGET_CUBE_ARRAY);
     return true;
 }
 

@@ -51,10 +51,14 @@ int nouveau_open_channel(struct nouveau_device *device)
     error = drm_ioctl(fd, NOUVEAU_IOCTL_NOTIFIEROBJ_ALLOC,
                       &(struct drm_nouveau_notifierobj_alloc){
                           (uint32_t)channel.channel, NOUVEAU_HANDLE_NOTIFIER, NOTIFIER_BYTES, 0});
-    for (size_t i = 0; !error && i < UTIL_COUNT(classes); i++)
-        error = drm_ioctl(fd, NOUVEAU_IOCTL_GROBJ_ALLOC,
-                          &(struct drm_nouveau_grobj_alloc){
-                              channel.channel, (uint32_t)classes[i][0], classes[i][1]});
+    device->objects.channel++;
+    for (size_t i = 0; !error && i < UTIL_COUNT(classes); i++) {
+        struct drm_nouveau_grobj_alloc object = {channel.channel, (uint32_t)classes[i][0],
+                                                 classes[i][1]};
+        device->objects.list[i].handle = object.handle;
+        device->objects.list[i].class = (uint32_t)object.class;
+        error = drm_ioctl(fd, NOUVEAU_IOCTL_GROBJ_ALLOC, &object);
+    }
     device->has_baseline = false;
     device->killed = error != 0;
     return error;
@@ -155,6 +159,31 @@ static void list_buffers(struct nouveau_queue *queue)
     }
 }
 
+static void describe_buffer(const struct drm_buffer *buffer, UTIL_UNUSED uint32_t access,
+                            uint32_t attributes[DRM_CAPTURE_ATTRIBUTES])
+{
+    attributes[NOUVEAU_BUFFER_DOMAIN] =
+        buffer->gpu_only ? NOUVEAU_GEM_DOMAIN_VRAM : NOUVEAU_GEM_DOMAIN_GART;
+    attributes[NOUVEAU_BUFFER_TILE_MODE] = buffer->kind >> NOUVEAU_KIND_TILE_SHIFT;
+    attributes[NOUVEAU_BUFFER_TILE_FLAGS] = buffer->kind & NOUVEAU_GEM_TILE_LAYOUT_MASK;
+}
+
+static void capture(struct nouveau_queue *queue)
+{
+    const struct nouveau_device *device = nouveau_device(queue->base.device);
+    struct {
+        struct nouveau_objects objects;
+        struct nouveau_push pushes[NOUVEAU_GEM_MAX_PUSH];
+    } job = {.objects = device->objects};
+    for (uint32_t i = 0; i < queue->push_count; i++)
+        job.pushes[i] = (struct nouveau_push){(uint32_t)queue->pushes[i].offset,
+                                              (uint32_t)queue->pushes[i].length};
+    drm_capture_job(&queue->base, &(struct drm_captured_job){
+                                      strchr(device->base.base.name, ' ') + 1, &job,
+                                      sizeof(job.objects) + queue->push_count * sizeof(*job.pushes),
+                                      describe_buffer});
+}
+
 int nouveau_submit(struct drm_queue *base, uint64_t job)
 {
     struct nouveau_queue *queue = nouveau_queue(base);
@@ -166,6 +195,8 @@ int nouveau_submit(struct drm_queue *base, uint64_t job)
     add_prelude(queue);
     if (base->batch.failed || base->batch.buffers.count > NOUVEAU_GEM_MAX_BUFFERS)
         return ENOMEM;
+    if (base->device->capture.path)
+        capture(queue);
     list_buffers(queue);
     struct drm_nouveau_gem_pushbuf request = {.channel = (uint32_t)device->channel,
                                               .nr_buffers = base->batch.buffers.count,

@@ -8,6 +8,7 @@
 
 #include "compiler/api/tesla.h"
 #include "drm/family.h"
+#include "drm/nouveau/job.h"
 #include "drm/nouveau/push.h"
 #include "drm/nouveau/uapi.h"
 
@@ -35,6 +36,7 @@ struct nouveau_device {
 
     /* Under the submit lock: */
     int channel; /* -1 if there is none */
+    struct nouveau_objects objects;
     bool has_baseline;
     _Atomic bool killed; /* by the kernel, so the next job needs a new channel */
     _Atomic uint32_t job_buffers[DRM_MAX_JOBS]; /* handles, each busy for as long as its job */

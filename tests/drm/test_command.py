@@ -17,8 +17,11 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMAND = str(Path(os.environ["DRMSHADER_BUILD"]) / "drmshader")
 MODEL, SCENE = sys.argv[1:3]
 DEVICE = ["--device", f"virtual:{MODEL}"]
-# It samples cube arrays and multisample textures, which these GPUs lack.
-BEYOND = {"tgsi-targets.shader_test"}
+TESLA = MODEL.startswith("nv")
+ADRENO = MODEL.startswith("a")
+SUBMIT, WAIT = ("GEM_PUSHBUF", "GEM_CPU_PREP") if TESLA else ("GEM_SUBMIT", "WAIT_FENCE")
+# It samples cube arrays, which the other GPUs lack.
+BEYOND = set() if MODEL == "nva5" else {"tgsi-targets.shader_test"}
 
 
 def run(*arguments: str, **environment: str) -> "subprocess.CompletedProcess[str]":
@@ -55,15 +58,16 @@ class Choice(unittest.TestCase):
 class Rendering(unittest.TestCase):
     def test_every_shader_test_passes_or_is_refused(self) -> None:
         paths = sorted((ROOT / "tests/shaders").glob("*.shader_test"))
+        paths += sorted((ROOT / "tests/drm/tesla").glob("*.shader_test")) if TESLA else []
         files = [str(path) for path in paths if path.name not in BEYOND]
         result = run("run", *DEVICE, *files)
         self.assertEqual(result.stdout, f"{len(files)} passed, 0 failed, 0 skipped\n",
                          result.stderr)
         for name in BEYOND:
             result = run("run", *DEVICE, str(ROOT / "tests/shaders" / name))
-            self.assertRegex(result.stdout + result.stderr, "does not fit|skipped: it requires")
+            self.assertRegex(result.stdout + result.stderr, "skipped: it requires")
 
-    @unittest.skipIf(MODEL == "a307", "it differs from a320 only in its bins")
+    @unittest.skipIf(MODEL in ("a307", "nva0"), "it differs little from another model")
     def test_glmark2_validates_under_weston(self) -> None:
         with Weston() as weston:
             output = run("exec", *DEVICE, "--", "glmark2-es2-wayland", "--validate",
@@ -73,6 +77,7 @@ class Rendering(unittest.TestCase):
         self.assertEqual(sorted(results), ["Success"] * 27 + ["Unknown"] * 6, output)
 
 
+@unittest.skipUnless(ADRENO, "they read its registers")
 class Variants(unittest.TestCase):
     def listing(self, name: str) -> str:
         """Runs a test, whose probes judge the picture, and decodes what the GPU was sent."""
@@ -122,16 +127,16 @@ class Faults(unittest.TestCase):
     def test_interrupted_ioctls_are_repeated(self) -> None:
         self.assertEqual(scene("interrupt=2"), "right")
 
-    @unittest.skipIf(MODEL != "a420", "the code is the same for each model")
+    @unittest.skipIf(MODEL not in ("a420", "nva5"), "the code is the same for each model")
     def test_no_failure_of_one_ioctl_is_silent(self) -> None:
-        calls = {"GEM_NEW": (2, 3, 11), "GEM_INFO": (5, 6), "WAIT_FENCE": (1, 2)}
+        calls = {"GEM_NEW": (2, 3, 11), "GEM_INFO": (5, 6), WAIT: (1, 2)}
         verdicts = {scene(f"fail={name}:{call}:ENOMEM") for name in calls for call in calls[name]}
         self.assertLessEqual(verdicts, {"right", "no display", "out of memory", "lost"})
 
     def test_each_kind_of_fault_reaches_the_program(self) -> None:
         for switches, verdict in (("memory=2", "out of memory"),
-                                  ("fail=GEM_SUBMIT:1:ENOMEM", "out of memory"),
-                                  ("fail=GEM_SUBMIT:2:EINVAL", "lost"),
+                                  (f"fail={SUBMIT}:1:ENOMEM", "out of memory"),
+                                  (f"fail={SUBMIT}:2:EINVAL", "lost"),
                                   ("hang=1", "lost"),
                                   ("unplug=2", "no display"),
                                   ("unplug=30", "lost")):

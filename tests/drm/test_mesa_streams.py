@@ -6,7 +6,7 @@ Silicon depends on state that no simulator knows of. So at each draw, every fiel
 and descriptor must be as Mesa has it, and every command that Mesa sends must be sent, unless
 streams/FAMILY.txt explains why not. A line there that explains nothing is an error too.
 streams/FAMILY.py has the MODELS, and parse(), which gives each draw's words from a listing. The
-first word of a draw's name is its phase.
+first word of a draw's name is its phase. With NATIVE, Mesa runs without an emulator.
 """
 
 import fnmatch
@@ -67,23 +67,30 @@ def read_explained(family: str) -> list[tuple[list[str], str]]:
     return explained
 
 
-def main() -> int:
+def build_for_arm(folder: str) -> str:
     arm64.prepare()
+    foreign = f"{folder}/scene"
+    subprocess.check_call(["aarch64-linux-gnu-gcc", HERE / "scene.c", "-o", foreign,
+                           f"-I{arm64.sysroot}/usr/include", f"-L{arm64.libraries}",
+                           f"-Wl,-rpath-link,{arm64.libraries}", "-lEGL", "-lGLESv2"])
+    return foreign
+
+
+def main() -> int:
     family, scene = sys.argv[1:]
     reader = importlib.import_module(f"tests.drm.streams.{family}")
     explained = read_explained(family)
     uses: Counter[int] = Counter()
     faults = []
     with tempfile.TemporaryDirectory() as folder:
-        foreign = f"{folder}/scene"
-        subprocess.check_call(["aarch64-linux-gnu-gcc", HERE / "scene.c", "-o", foreign,
-                               f"-I{arm64.sysroot}/usr/include", f"-L{arm64.libraries}",
-                               f"-Wl,-rpath-link,{arm64.libraries}", "-lEGL", "-lGLESv2"])
+        foreign = None if hasattr(reader, "NATIVE") else build_for_arm(folder)
         for model in reader.MODELS:
             device = f"virtual:{model}"
+            native = [str(COMMAND), "exec", "--device", device]
             ours, mesas = (reader.parse(capture(model, program, folder)) for program in (
-                [str(COMMAND), "exec", "--device", device, "--", scene],
-                arm64.on_device(COMMAND, device) + arm64.emulated([foreign])))
+                [*native, "--", scene],
+                arm64.on_device(COMMAND, device) + arm64.emulated([foreign]) if foreign
+                else [*native, "--driver", "system", "--", scene]))
             found = differences(ours, mesas)
             print(f"{model}: {len(mesas) - 1} draws, {sum(map(len, mesas.values()))} words, "
                   f"{len(found)} fields that differ in some phase")

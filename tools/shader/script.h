@@ -66,6 +66,7 @@ bool script_check(struct script *script, enum device_result result);
 /* Also takes the size and format. If it returns false, the messages say why. */
 bool script_meets_requirements(struct script *script);
 void script_read_vertices(struct script *script);
+enum compiler_target script_read_target(struct words *words);
 
 /* Commands. Each reads the rest of its line, and does nothing if that has a mistake. */
 void script_uniform(struct script *script);

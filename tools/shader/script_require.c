@@ -57,6 +57,8 @@ static bool meets_line(struct script *script)
         return caps->formats[script->format] & DEVICE_USE_RENDER && !info->depth_bits &&
                !info->stencil_bits;
     }
+    if (words_accept(words, "TARGET"))
+        return caps->texture_targets & 1U << script_read_target(words);
     if (words_accept(words, "depthbuffer"))
         return true;
     if (words_accept(words, "GL") || words_accept(words, "GLSL") || words_accept(words, "INT"))

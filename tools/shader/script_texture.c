@@ -5,11 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In the order of enum compiler_target. */
-static const char targets[] = "2D Cube 1D 3D Rect Buffer 1DArray 2DArray CubeArray 2DMS 2DMSArray";
-
 static const union util_color red_green_blue_white[] = {
     {{1, 0, 0, 1}}, {{0, 1, 0, 1}}, {{0, 0, 1, 1}}, {{1, 1, 1, 1}}};
+
+enum compiler_target script_read_target(struct words *words)
+{
+    return words_choice(words,
+                        "2D Cube 1D 3D Rect Buffer 1DArray 2DArray CubeArray 2DMS 2DMSArray");
+}
 
 /* Returns why a device cannot be given such a texture, or NULL. */
 static const char *shape_fault(const struct device_resource_desc *desc)
@@ -45,6 +48,8 @@ static bool create_texture(struct script *script, unsigned unit, struct device_r
     const char *fault = shape_fault(&desc);
     if (!(script->device->caps.formats[desc.format] & DEVICE_USE_SAMPLE))
         fault = "the device cannot sample this format";
+    if (!(script->device->caps.texture_targets & 1U << desc.target))
+        fault = "the device cannot sample this target";
     if (fault)
         words_fail(&script->words, "%s", fault);
     if (!words_finish_line(&script->words))
@@ -108,7 +113,7 @@ static uint32_t read_size(struct script *script)
 static void read_storage(struct script *script, struct device_resource_desc *desc)
 {
     struct words *words = &script->words;
-    desc->target = words_choice(words, targets);
+    desc->target = script_read_target(words);
     desc->format = words_format(words);
     desc->width = read_size(script);
     desc->height = read_size(script);
@@ -183,7 +188,7 @@ void script_texparameter(struct script *script)
     struct script_texture *texture = last_texture(script);
     if (!texture)
         return;
-    if (words_choice(words, targets) != texture->resource->desc.target)
+    if (script_read_target(words) != texture->resource->desc.target)
         words_fail(words, "the last texture has another target");
 
     struct compiler_sampler *sampler = &texture->sampler;
