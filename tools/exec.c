@@ -73,7 +73,9 @@ int tool_exec(int argc, char **argv)
         return tool_refuse("exec needs a program to run");
 
     const char *given = device;
-    int status = tool_enter_virtual(&device, argc, argv);
+    int status = ours ? TOOL_SUCCESS : tool_relax_virtual();
+    if (status == TOOL_SUCCESS)
+        status = tool_enter_virtual(&device, argc, argv);
     /* Another driver's use of a virtual GPU does not depend on whether ours supports it. */
     if (status == TOOL_SUCCESS && (ours || (device && device == given)))
         status = select_device(device);

@@ -1,8 +1,10 @@
 """Proves a virtual GPU by running Debian's unmodified Mesa on it.
 
 The suites are `shaders` (our own GLSL tests), `glmark2` (its validation), `piglit` (a fixed sample
-of its shader tests) and `programs` (some of its other tests). The exit status is 0 if the failures
-are exactly those that tests/vgpu/mesa/known-failures lists, 1 if not, and 2 for wrong usage.
+of its shader tests) and `programs` (some of its other tests). These long ones run only if they are
+named: `execution` (all of piglit's shader tests for GLSL 1.10, 1.30 and ES 3.00), `geometry` (its
+geometry tests for GLSL 1.50) and `compute`. The exit status is 0 if the failures are exactly those
+that tests/vgpu/mesa/known-failures lists, 1 if not, and 2 for wrong usage.
 """
 
 import argparse
@@ -17,7 +19,7 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.arm import arm64
@@ -27,6 +29,11 @@ ROOT = Path(__file__).resolve().parents[1]
 LISTS = ROOT / "tests/vgpu/mesa"
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 SUITES = ("shaders", "glmark2", "piglit", "programs")
+WHOLE_SUITES = {"execution": ("glsl-1.10", "glsl-1.30", "glsl-es-3.00"),
+                "geometry": ("glsl-1.50",), "compute": ("arb_compute_shader",)}
+# Tesla has compute for ES 3.1 only, and piglit's tests ask for it by its desktop names.
+COMPUTE_EXTENSIONS = ("compute_shader", "shader_storage_buffer_object", "shader_atomic_counters",
+                      "shader_image_load_store", "shader_image_size")
 BATCH = 60
 SECONDS_FOR_A_TEST = 120
 PASSTHROUGH = ("[vertex shader passthrough]", "[vertex shader]\nattribute vec4 piglit_vertex;\n"
@@ -44,6 +51,7 @@ class Target:
     model: str
     drmshader: Path
     switches: list[str]  # for DRMSHADER_VGPU
+    extensions: tuple[str, ...] = ()  # of ARB, which Mesa is told to offer
 
     def program(self, words: list[str]) -> list[str]:
         """Mesa's nouveau is built for this machine, and its other drivers only for ARM."""
@@ -84,6 +92,9 @@ def runner_for(text: str) -> str:
 
 def piglit_environment(target: Target) -> dict[str, str]:
     settings = {"PIGLIT_PLATFORM": "surfaceless_egl", "PIGLIT_SOURCE_DIR": str(PIGLIT)}
+    if target.extensions:
+        settings["MESA_EXTENSION_OVERRIDE"] = " ".join(f"+GL_ARB_{name}"
+                                                       for name in target.extensions)
     if not target.has_gl3():
         # Piglit binds its framebuffer by the names that this extension gives.
         settings["MESA_EXTENSION_OVERRIDE"] = "+GL_ARB_framebuffer_object"
@@ -131,11 +142,21 @@ def lines_of(path: Path) -> list[list[str]]:
             if line.strip() and not line.startswith("#")]
 
 
+def execution_tests(folder: str) -> dict[str, Path]:
+    return {str(path.relative_to(top)).removesuffix(".shader_test"): path
+            for top in (PIGLIT / "tests/spec", PIGLIT / "generated_tests/spec")
+            for path in sorted(top.glob(f"{folder}/execution/**/*.shader_test"))}
+
+
+def whole_suite(suite: str) -> dict[str, Path]:
+    return {name: path for folder in WHOLE_SUITES[suite]
+            for name, path in execution_tests(folder).items()
+            if suite != "geometry" or "[geometry shader]" in path.read_text(errors="replace")}
+
+
 def piglit_sample(target: Target) -> dict[str, Path]:
     """Takes the tests of each pattern whose names hash lowest, so that nobody picked them."""
-    available = {str(path.relative_to(top)).removesuffix(".shader_test"): path
-                 for top in (PIGLIT / "tests/spec", PIGLIT / "generated_tests/spec")
-                 for path in top.glob("glsl-*/execution/**/*.shader_test")}
+    available = execution_tests("glsl-*")
     chosen: set[str] = set()
     for count, pattern in target.list_of("piglit-sample"):
         names = fnmatch.filter(available, pattern)
@@ -217,19 +238,29 @@ def run_program(target: Target, words: list[str]) -> Result:
     return result_of(target.run([*words, "-auto", "-fbo"], 900, piglit_environment(target)))
 
 
+def run_programs(target: Target, lines: list[list[str]], only: str, jobs: int) -> dict[str, Result]:
+    commands = {name: words for words in lines
+                if re.search(only, name := "programs/" + ",".join(words))}
+    with ThreadPoolExecutor(jobs) as pool:
+        return dict(zip(commands, pool.map(lambda words: run_program(target, words),
+                                           commands.values())))
+
+
 def run_suite(target: Target, suite: str, only: str, jobs: int) -> dict[str, Result]:
     if suite == "glmark2":
         return run_glmark(target)
     if suite == "programs":
-        commands = {name: words for words in target.list_of("piglit-programs")
-                    if re.search(only, name := "programs/" + ",".join(words))}
-        with ThreadPoolExecutor(jobs) as pool:
-            return dict(zip(commands, pool.map(lambda words: run_program(target, words),
-                                               commands.values())))
+        return run_programs(target, target.list_of("piglit-programs"), only, jobs)
+    if suite == "compute":
+        target = replace(target, extensions=COMPUTE_EXTENSIONS)
     with tempfile.TemporaryDirectory() as folder:
-        tests = piglit_sample(target) if suite == "piglit" else own_tests(target, Path(folder))
-        return run_tests(target, {name: path for name, path in tests.items()
-                                  if re.search(only, name)}, jobs)
+        tests = (whole_suite(suite) if suite in WHOLE_SUITES else
+                 piglit_sample(target) if suite == "piglit" else own_tests(target, Path(folder)))
+        results = run_tests(target, {name: path for name, path in tests.items()
+                                     if re.search(only, name)}, jobs)
+    programs = LISTS / f"piglit-programs-{suite}"
+    return results | run_programs(target, lines_of(programs) if programs.exists() else [], only,
+                                  jobs)
 
 
 def run_glmark(target: Target) -> dict[str, Result]:
@@ -268,7 +299,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev mesa", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("models", nargs="+", metavar="MODEL")
-    parser.add_argument("--suite", action="append", choices=SUITES, help="the default is all")
+    parser.add_argument("--suite", action="append", choices=[*SUITES, *WHOLE_SUITES],
+                        help="the default is the first four")
     parser.add_argument("--only", default="", metavar="REGEX", help="of the tests' names")
     parser.add_argument("--coverage", type=Path, metavar="FOLDER",
                         help="add what was exercised to FOLDER/MODEL.coverage")

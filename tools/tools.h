@@ -40,3 +40,6 @@ void tool_print_json_string(FILE *file, const char *text);
 
 /* Whether both paths exist and name one file. */
 bool tool_same_file(const char *a, const char *b);
+
+/* Turns off those rules of a virtual GPU, if one is started, that Mesa is known to break. */
+int tool_relax_virtual(void);

@@ -1,5 +1,6 @@
 /* Starts the virtual GPU's program, for `--device virtual:MODEL`, `decode` and `replay`. */
 #include "tools/tools.h"
+#include "tools/vgpu/options.h"
 #include "tools/vgpu/protocol.h"
 
 #include <errno.h>
@@ -51,6 +52,20 @@ bool tool_find_file(char *path, const char *built, const char *installed, const 
             return true;
     }
     return false;
+}
+
+int tool_relax_virtual(void)
+{
+    const char *others = getenv(VGPU_OPTIONS_VARIABLE);
+    char *switches;
+    if (asprintf(&switches, "lenient,%s", others ? others : "") < 0)
+        return tool_refuse("there is no memory");
+    /* After the second start it is there already. */
+    int failed = others && !strncmp(others, switches, strlen("lenient,"))
+                     ? 0
+                     : setenv(VGPU_OPTIONS_VARIABLE, switches, true);
+    free(switches);
+    return failed ? tool_refuse("there is no memory") : TOOL_SUCCESS;
 }
 
 int tool_enter_virtual(const char **device, int argc, char **argv)

@@ -18,16 +18,20 @@ struct vgpu_binding {
     uint32_t attributes[VGPU_ATTRIBUTES];
 };
 
-/* Instructions are counted for each vertex or fragment, with their nops and repeats. */
+/* Instructions are counted for each thread, with their nops and repeats. */
 #define VGPU_COUNTERS(X)                                                                           \
     X(draws)                                                                                       \
     X(vertices)                                                                                    \
     X(vertex_instructions)                                                                         \
     X(binning_vertices)                                                                            \
+    X(geometry_primitives)                                                                         \
+    X(geometry_instructions)                                                                       \
     X(primitives)                                                                                  \
     X(primitives_skipped)                                                                          \
     X(fragments)                                                                                   \
     X(fragment_instructions)                                                                       \
+    X(compute_threads)                                                                             \
+    X(compute_instructions)                                                                        \
     X(texels)                                                                                      \
     X(bytes_read)                                                                                  \
     X(bytes_written)                                                                               \
@@ -48,6 +52,8 @@ struct vgpu_job {
     const struct vgpu_model *model;
     void *gpu;
     uint64_t number; /* from 1 */
+    bool lenient;    /* rules that Mesa is known to break are off */
+    bool covers;     /* somebody wants the lines of vgpu_cover() */
     const void *commands;
     size_t commands_size;
     struct vgpu_binding *bindings; /* in order of address */

@@ -31,6 +31,9 @@ void *vgpu_file_state(struct vgpu_call *call);
 unsigned vgpu_file_faults(const struct vgpu_call *call);
 unsigned vgpu_device_faults(void);
 
+/* Whether the rules that Mesa is known to break are off. */
+bool vgpu_is_lenient(void);
+
 /* Returns `error`, and prints the reason if tracing is on. */
 int vgpu_refuse(const struct vgpu_call *call, int error, const char *format, ...) UTIL_PRINTF(3, 4);
 
@@ -65,6 +68,9 @@ int vgpu_buffer_create(struct vgpu_call *call, uint64_t size, uint64_t alignment
 /* NULL if the file has no such handle. */
 struct vgpu_buffer *vgpu_buffer_find(struct vgpu_call *call, uint32_t handle);
 
+/* No handle of the file is greater. */
+uint32_t vgpu_buffer_last_handle(const struct vgpu_call *call);
+
 /* The offset at which mmap() of the node maps the buffer. */
 uint64_t vgpu_buffer_map_offset(const struct vgpu_buffer *buffer);
 
@@ -73,6 +79,7 @@ uint64_t vgpu_buffer_map_offset(const struct vgpu_buffer *buffer);
 struct vgpu_use {
     struct vgpu_buffer *buffer;
     enum vgpu_access access;
+    bool unfenced; /* the job can reach it, but a wait for the buffer does not wait for the job */
 };
 
 /*

@@ -19,7 +19,8 @@ vgpu_preload = shared_library(
 
 # A family's folder adds its files to `vgpu_sources`, and NAME to `vgpu_families` for its
 # `vgpu_NAME_family`.
-vgpu_sources = files('capture.c', 'coverage.c', 'job.c', 'models.c', 'playback.c', 'units/format.c',
+vgpu_sources = files('capture.c', 'coverage.c', 'job.c', 'models.c', 'playback.c',
+                     'units/compressed.c', 'units/format.c', 'units/ranges.c',
                      'units/output.c', 'units/raster.c', 'units/scan.c', 'units/texture.c',
                      'kernel/buffer.c', 'kernel/ioctls.c', 'kernel/queue.c', 'kernel/server.c',
                      'kernel/sync.c', 'kernel/tree.c', 'options.c', 'protocol.c')

@@ -23,6 +23,8 @@ static const struct {
     {"shaders", "=FILE", PATH, AT(shaders), "list and count the shaders of each draw"},
     {"idle", "", FLAG, AT(idle), "finish each job without drawing"},
     {"keep-going", "", FLAG, AT(keep_going), "after a violation, drop the job and go on"},
+    {"lenient", "", FLAG, AT(lenient),
+     "drop the rules that Mesa breaks; `--driver system` sets it"},
     {"trace", "", FLAG, AT(trace), "print each ioctl, and why it was refused"},
     {"delay", "=MS", NUMBER, AT(delay_ms), "how late a job runs when nothing waits for it"},
     {"memory", "=MIB", NUMBER, AT(memory_mib), "refuse buffers past this total"},

@@ -4,11 +4,11 @@
 #include "drm/msm/description.h"
 #include "tools/vgpu/job.h"
 #include "tools/vgpu/units/format.h"
+#include "tools/vgpu/units/ranges.h"
 
 #define ADRENO_OFFSETS 0x4000
 #define ADRENO_MAX_GMEM (1536u << 10)
 #define ADRENO_GMEM_PAGE (16u << 10)
-#define ADRENO_MAX_STALE 16
 #define ADRENO_CACHED_PROGRAMS 128
 
 struct adreno_model {
@@ -38,10 +38,6 @@ struct adreno_words {
     bool written[ADRENO_TABLE_WORDS];
 };
 
-struct adreno_range {
-    uint64_t start, end;
-};
-
 struct adreno_visibility {
     uint32_t written[MSM_PIPES]; /* bytes, in the binning pass */
     bool unflushed;
@@ -59,10 +55,9 @@ struct adreno {
         bool written[ADRENO_OFFSETS];
         struct adreno_words tables[ADRENO_TABLES][MSM_STAGES];
         struct adreno_visibility visibility;
-        bool busy;                                   /* a draw may still be running */
-        bool cache_invalidated;                      /* UCHE, at least once */
-        struct adreno_range stale[ADRENO_MAX_STALE]; /* written by the GPU since then */
-        unsigned stale_count;
+        bool busy;                                              /* a draw may still be running */
+        bool cache_invalidated;                                 /* UCHE, at least once */
+        struct vgpu_ranges stale;                               /* written by the GPU since then */
         uint8_t gmem_swaps[ADRENO_MAX_GMEM / ADRENO_GMEM_PAGE]; /* as last drawn, plus 1 */
 
         /* Where the job stands, for messages. */

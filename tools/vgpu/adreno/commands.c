@@ -42,7 +42,7 @@ static void write_register(struct adreno *gpu, uint32_t offset, uint32_t value,
     if (name == MSM_UCHE_INVALIDATE1 && adreno_field(gpu, MSM_UCHE_INVALIDATE1_INVALIDATE) &&
         adreno_field(gpu, MSM_UCHE_INVALIDATE1_ENTIRE_CACHE)) {
         gpu->submit.cache_invalidated = true;
-        gpu->submit.stale_count = 0;
+        gpu->submit.stale.count = 0;
     } else if (name == MSM_VSC_BIN_CONTROL && value) {
         adreno_begin_binning(gpu);
     }

@@ -149,7 +149,7 @@ static int find_buffers(struct vgpu_call *call, struct submit *submit)
                 return vgpu_refuse(call, EALREADY, "handle %u is listed twice", entry->handle);
         bool writes = (entry->flags & MSM_SUBMIT_BO_WRITE) &&
                       !(buffer->attributes[FLAGS] & MSM_BO_GPU_READONLY);
-        submit->uses[i] = (struct vgpu_use){buffer, VGPU_READ | (writes ? VGPU_WRITE : 0)};
+        submit->uses[i] = (struct vgpu_use){buffer, VGPU_READ | (writes ? VGPU_WRITE : 0), false};
     }
     return 0;
 }

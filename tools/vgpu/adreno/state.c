@@ -130,25 +130,15 @@ struct vgpu_format adreno_format(struct adreno *gpu, enum msm_format_use use, ui
 
 void adreno_cache_write(struct adreno *gpu, uint64_t address, uint64_t size)
 {
-    struct adreno_range *range = gpu->submit.stale, *end = range + gpu->submit.stale_count;
-    const struct vgpu_binding *buffer = vgpu_binding_at(gpu->job, address);
-    while (range < end && vgpu_binding_at(gpu->job, range->start) != buffer)
-        range++;
-    if (range < end)
-        *range = (struct adreno_range){UTIL_MIN(range->start, address),
-                                       UTIL_MAX(range->end, address + size)};
-    else if (gpu->submit.stale_count < ADRENO_MAX_STALE)
-        gpu->submit.stale[gpu->submit.stale_count++] =
-            (struct adreno_range){address, address + size};
+    vgpu_ranges_add(&gpu->submit.stale, address, size);
 }
 
 void adreno_cache_read(struct adreno *gpu, uint64_t address, uint64_t size, const char *what)
 {
     if (!gpu->submit.cache_invalidated)
         adreno_fail(gpu, "the %s is read through UCHE, which this submit never invalidated", what);
-    for (unsigned i = 0; i < gpu->submit.stale_count; i++)
-        if (address < gpu->submit.stale[i].end && address + size > gpu->submit.stale[i].start)
-            adreno_fail(
-                gpu, "the GPU wrote the %s at 0x%08" PRIx64 ", and UCHE was not invalidated since",
-                what, address);
+    if (vgpu_ranges_overlap(&gpu->submit.stale, address, size))
+        adreno_fail(gpu,
+                    "the GPU wrote the %s at 0x%08" PRIx64 ", and UCHE was not invalidated since",
+                    what, address);
 }

@@ -122,6 +122,11 @@ struct vgpu_buffer *vgpu_buffer_find(struct vgpu_call *call, uint32_t handle)
     return vgpu_table_find(&call->file->buffers, handle);
 }
 
+uint32_t vgpu_buffer_last_handle(const struct vgpu_call *call)
+{
+    return call->file->buffers.capacity;
+}
+
 struct vgpu_buffer *vgpu_buffer_of_fd(int fd)
 {
     struct stat status;

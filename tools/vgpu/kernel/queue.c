@@ -53,6 +53,11 @@ void vgpu_queue_hurry(uint64_t fence)
     }
 }
 
+bool vgpu_is_lenient(void)
+{
+    return vgpu_kernel.options.lenient;
+}
+
 bool vgpu_fence_signalled(uint64_t fence)
 {
     return fence <= vgpu_kernel.finished;
@@ -101,16 +106,18 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
         free(copy);
         return ENOMEM;
     }
-    if (use_count)
-        memcpy(entry->uses, uses, use_count * sizeof(*uses));
-    use_count = merge_uses(entry->uses, use_count);
     *fence = ++vgpu_kernel.submitted;
+    for (size_t i = 0; i < use_count; i++) {
+        entry->uses[i] = uses[i];
+        if (!uses[i].unfenced)
+            uses[i].buffer->last_use = *fence;
+        if (!uses[i].unfenced && uses[i].access & VGPU_WRITE)
+            uses[i].buffer->last_write = *fence;
+    }
+    use_count = merge_uses(entry->uses, use_count);
     for (size_t i = 0; i < use_count; i++) {
         struct vgpu_buffer *buffer = entry->uses[i].buffer;
         buffer->references++;
-        buffer->last_use = *fence;
-        if (entry->uses[i].access & VGPU_WRITE)
-            buffer->last_write = *fence;
         bindings[i] = (struct vgpu_binding){
             buffer->address, buffer->size, buffer->data, entry->uses[i].access, {0}};
         memcpy(bindings[i].attributes, buffer->attributes, sizeof(buffer->attributes));
@@ -118,6 +125,8 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
     entry->job = (struct vgpu_job){.model = call->model,
                                    .gpu = gpu,
                                    .number = *fence,
+                                   .lenient = vgpu_is_lenient(),
+                                   .covers = vgpu_kernel.options.coverage,
                                    .commands = memcpy(copy, commands, commands_size),
                                    .commands_size = commands_size,
                                    .bindings = bindings,
@@ -129,7 +138,8 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
     entry->file = call->file;
     entry->file->references++;
     long delay = vgpu_kernel.options.delay_ms;
-    entry->due = vgpu_now() + (delay < 0 ? (long)call->model->family->delay_ms : delay) * MILLISECOND;
+    entry->due =
+        vgpu_now() + (delay < 0 ? (long)call->model->family->delay_ms : delay) * MILLISECOND;
     *last = entry;
     last = &entry->next;
     pthread_cond_broadcast(&vgpu_kernel.changed);

@@ -42,9 +42,10 @@ static float to_float(double value, enum nv50_rounding rounding)
     return nextafterf(nearest, down ? -INFINITY : INFINITY);
 }
 
-static uint32_t compare(uint32_t accepted, double a, double b)
+static uint32_t compare(uint32_t accepted, bool less, bool equal, bool greater)
 {
-    return accepted >> (a < b ? 0 : a == b ? 1 : a > b ? 2 : 3) & 1 ? UINT32_MAX : 0;
+    uint32_t order = less | equal << 1 | greater << 2;
+    return accepted & (order ? order : 8) ? UINT32_MAX : 0;
 }
 
 static void modify(tesla_row row, bool absolute, bool negate)
@@ -92,7 +93,7 @@ static void calculate_floats(const struct tesla_warp *warp,
     case NV50_FLOAT_MULTIPLY_ADD:
         EACH(f, a[i].f * b[i].f + c[i].f);
     case NV50_FLOAT_SET:
-        EACH(u, compare(parts[NV50_COMPARE], a[i].f, b[i].f));
+        EACH(u, compare(parts[NV50_COMPARE], a[i].f<b[i].f, a[i].f == b[i].f, a[i].f> b[i].f));
     case NV50_FLOAT_MAXIMUM:
         EACH(f, a[i].f > b[i].f || isnan(b[i].f) ? a[i].f : b[i].f);
     case NV50_FLOAT_MINIMUM:
@@ -193,7 +194,7 @@ static uint32_t calculate_integer(const struct tesla_warp *warp,
         return add(warp, parts, (uint32_t)(x > y ? x - y : y - x), operands->c[lane].u, bits, lane,
                    flags);
     case NV50_SET:
-        return compare(parts[NV50_COMPARE], (double)x, (double)y);
+        return compare(parts[NV50_COMPARE], x<y, x == y, x> y);
     case NV50_MAXIMUM:
         return x > y ? a : b;
     case NV50_MINIMUM:
@@ -210,19 +211,47 @@ static uint32_t calculate_integer(const struct tesla_warp *warp,
     }
 }
 
-bool tesla_calculate(const struct tesla_warp *warp, const struct nv50_instruction *instruction,
-                     struct tesla_operands *operands)
+/* The conversions of 32 bits that most programs use. Returns false for the others. */
+static bool convert_quickly(const struct nv50_instruction *instruction,
+                            struct tesla_operands *operands)
+{
+    const uint32_t *parts = instruction->parts;
+    union vgpu_value *a = operands->a, *result = operands->result;
+    bool floors = parts[NV50_FUNCTION] && parts[NV50_ROUND] == NV50_DOWN;
+    if (instruction->opcode != NV50_FLOAT_TO_FLOAT || !parts[NV50_WIDE] ||
+        parts[NV50_TYPE] != NV50_FROM_WIDE || (parts[NV50_FUNCTION] && !floors))
+        return false;
+    modify(a, parts[NV50_ABSOLUTE_A], parts[NV50_NEGATE_A]);
+    tesla_for_lanes (i)
+        result[i].f = floors ? floorf(a[i].f) : a[i].f;
+    if (parts[NV50_SATURATE])
+        tesla_for_lanes (i)
+            result[i].f = UTIL_CLAMP(result[i].f, 0, 1);
+    return true;
+}
+
+VGPU_WIDE static bool calculate(struct tesla_warp *warp, const struct nv50_instruction *instruction,
+                                struct tesla_operands *operands)
 {
     enum nv50_opcode opcode = instruction->opcode;
     switch (opcode) {
-    case NV50_MOVE:
-        EACH(u, operands->a[i].u);
     case NV50_ADD ... NV50_LOGIC:
+        if (opcode != NV50_LOGIC && instruction->parts[NV50_NEGATE_A] &&
+            instruction->parts[NV50_NEGATE_B])
+            tesla_read_flags(warp, instruction->parts[NV50_FLAGS_IN]);
         EACH(u, calculate_integer(warp, instruction, operands, i));
     case NV50_INTEGER_TO_INTEGER ... NV50_FLOAT_TO_FLOAT:
+        if (convert_quickly(instruction, operands))
+            break;
         EACH(u, convert(instruction, operands->a[i]));
     default:
         calculate_floats(warp, instruction, operands);
     }
     return opcode >= NV50_INTEGER_TO_FLOAT && opcode != NV50_FLOAT_SET;
+}
+
+bool tesla_calculate(struct tesla_warp *warp, const struct nv50_instruction *instruction,
+                     struct tesla_operands *operands)
+{
+    return calculate(warp, instruction, operands);
 }

@@ -184,14 +184,13 @@ static struct vgpu_blend open_blend(const struct tesla *gpu, unsigned target)
     return blend;
 }
 
-void tesla_open_back_end(const struct tesla *gpu, struct tesla_back_end *back_end)
+void tesla_open_back_end(const struct tesla *gpu, struct tesla_back_end *back_end, uint32_t layer)
 {
-    uint32_t layer = tesla_field(gpu, NOUVEAU_3D_LAYER_INDEX);
     *back_end =
         (struct tesla_back_end){.samples = sample_count(gpu),
                                 .target_count = tesla_field(gpu, NOUVEAU_3D_RT_CONTROL_COUNT)};
-    if (back_end->target_count > TESLA_TARGETS || tesla_field(gpu, NOUVEAU_3D_LAYER_FROM_PROGRAM))
-        tesla_violation(gpu, "more than 8 targets, or a layer from a program, is not simulated");
+    if (back_end->target_count > TESLA_TARGETS)
+        tesla_violation(gpu, "there are more than 8 targets");
     for (unsigned i = 0; i < back_end->target_count; i++) {
         back_end->targets[i] = open_target(gpu, i, layer);
         back_end->blends[i] = open_blend(gpu, i);
@@ -210,13 +209,20 @@ void tesla_open_back_end(const struct tesla *gpu, struct tesla_back_end *back_en
     }
 }
 
+bool tesla_test_sample(const struct tesla *gpu, const struct tesla_back_end *back_end,
+                       const struct tesla_fragment *fragment, unsigned sample)
+{
+    return (!back_end->tests.depth_test && !back_end->tests.stencil_test) ||
+           test_sample(&back_end->tests, back_end->zeta_format, fragment->front, fragment->depth,
+                       sample_at(gpu, &back_end->zeta, back_end->samples, fragment->x, fragment->y,
+                                 sample));
+}
+
 bool tesla_write_sample(const struct tesla *gpu, const struct tesla_back_end *back_end,
                         const struct tesla_fragment *fragment, unsigned sample)
 {
     uint32_t x = fragment->x, y = fragment->y;
-    if ((back_end->tests.depth_test || back_end->tests.stencil_test) &&
-        !test_sample(&back_end->tests, back_end->zeta_format, fragment->front, fragment->depth,
-                     sample_at(gpu, &back_end->zeta, back_end->samples, x, y, sample)))
+    if (!tesla_test_sample(gpu, back_end, fragment, sample))
         return false;
     for (unsigned i = 0; i < back_end->target_count; i++) {
         const struct tesla_surface *target = &back_end->targets[i];
@@ -230,8 +236,7 @@ bool tesla_write_sample(const struct tesla *gpu, const struct tesla_back_end *ba
 }
 
 /* The same operation on a pixel of zeros and on one of ones shows which bits a clear sets. */
-static void fill(const struct tesla *gpu, const struct tesla_surface *surface,
-                 uint8_t results[2][16])
+static void fill(struct tesla *gpu, const struct tesla_surface *surface, uint8_t results[2][16])
 {
     int x = (int)tesla_field(gpu, NOUVEAU_3D_VIEWPORT_HORIZ_START);
     int y = (int)tesla_field(gpu, NOUVEAU_3D_VIEWPORT_VERT_START);
@@ -241,6 +246,7 @@ static void fill(const struct tesla *gpu, const struct tesla_surface *surface,
                                 y + (int)tesla_field(gpu, NOUVEAU_3D_VIEWPORT_VERT_SIZE)});
     unsigned samples = sample_count(gpu), wider = samples > 1, taller = samples > 2;
     uint32_t end = UTIL_MIN(((uint32_t)area.x1 << wider) * surface->bytes, surface->pitch);
+    tesla_render_to(gpu, surface);
     uint8_t set[NOUVEAU_GROUP_BYTES], kept[NOUVEAU_GROUP_BYTES];
     for (unsigned i = 0; i < NOUVEAU_GROUP_BYTES; i++) {
         set[i] = results[0][i % surface->bytes];

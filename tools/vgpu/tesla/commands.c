@@ -6,6 +6,19 @@
 #define LONG_PACKET 3
 #define MAX_LIST_BYTES (1u << 30)
 
+void tesla_set(struct tesla_channel *channel, enum nouveau_method method, unsigned index,
+               uint32_t value)
+{
+    uint32_t word = nouveau_offset(method, index) / 4;
+    channel->values[nouveau_methods[method].engine][word] = value;
+    channel->written[nouveau_methods[method].engine][word] = true;
+}
+
+bool tesla_is_written(const struct tesla *gpu, enum nouveau_method method, unsigned index)
+{
+    return gpu->channel->written[nouveau_methods[method].engine][nouveau_offset(method, index) / 4];
+}
+
 uint32_t tesla_at(const struct tesla *gpu, enum nouveau_method method, unsigned index)
 {
     const struct nouveau_method_layout *layout = &nouveau_methods[method];
@@ -71,6 +84,20 @@ static enum nouveau_engine engine_of(const struct tesla *gpu, uint32_t handle)
     tesla_violation(gpu, "the channel has no engine with the handle 0x%x", handle);
 }
 
+/* Jobs run one after another, so a semaphore that is not yet there never will be. */
+static void call_common_method(struct tesla *gpu, enum nouveau_method method)
+{
+    if (method == NOUVEAU_ANY_SERIALIZE)
+        gpu->sampled.count = 0;
+    if (method != NOUVEAU_ANY_SEMAPHORE_TRIGGER || gpu->output)
+        return;
+    uint32_t sequence = tesla_get(gpu, NOUVEAU_ANY_SEMAPHORE_SEQUENCE);
+    uint64_t address = tesla_address(gpu, NOUVEAU_ANY_SEMAPHORE_ADDRESS);
+    tesla_expect(gpu, method, 0, NOUVEAU_SEMAPHORE_ACQUIRE_EQUAL);
+    if (memcmp(vgpu_memory(gpu->job, address, 4, VGPU_READ, "semaphore"), &sequence, 4) != 0)
+        vgpu_hang(gpu->job, "a semaphore never gets its value");
+}
+
 static void call_method(struct tesla *gpu, uint32_t value)
 {
     struct tesla_channel *channel = gpu->channel;
@@ -91,10 +118,18 @@ static void call_method(struct tesla *gpu, uint32_t value)
         tesla_print_method(gpu, value);
     if (value & slot->unknown_bits)
         tesla_violation(gpu, "the bits 0x%x are unknown", value & slot->unknown_bits);
+    if (gpu->job->covers && (!channel->written[engine][word] ||
+                             (channel->values[engine][word] != value &&
+                              !nouveau_unpack(NOUVEAU_PACKET_SAME_METHOD, &channel->header))))
+        tesla_cover_method(slot->method, value);
     channel->values[engine][word] = value;
-    channel->written[engine][word] = gpu->methods_used[slot->method] = true;
+    channel->written[engine][word] = true;
     if (engine == NOUVEAU_ENGINE_3D)
         tesla_graphics_method(gpu, slot->method, slot->index, value);
+    else if (engine == NOUVEAU_ENGINE_COMPUTE)
+        tesla_compute_method(gpu, slot->method, slot->index, value);
+    else if (engine == NOUVEAU_ENGINE_ANY)
+        call_common_method(gpu, slot->method);
     else
         tesla_copy_method(gpu, slot->method, slot->index, value);
 }
@@ -137,9 +172,7 @@ static struct tesla_channel *find_channel(struct tesla *gpu, uint32_t number)
         tesla_violation(gpu, "there is no memory for another channel");
     channel->number = number;
     /* Mesa relies on this, and writes the mask only once a program changes it. */
-    uint32_t mask = nouveau_offset(NOUVEAU_3D_SAMPLE_MASK, 0) / 4;
-    channel->values[NOUVEAU_ENGINE_3D][mask] = UINT16_MAX;
-    channel->written[NOUVEAU_ENGINE_3D][mask] = true;
+    tesla_set(channel, NOUVEAU_3D_SAMPLE_MASK, 0, UINT16_MAX);
     channel->next = gpu->channels;
     return gpu->channels = channel;
 }
@@ -152,6 +185,9 @@ void tesla_run(struct vgpu_job *job, FILE *output)
     gpu->output = output;
     gpu->slot = NULL;
     gpu->operation = NULL;
+    gpu->sampled.count = 0;
+    for (unsigned cache = 0; cache < TESLA_CACHES; cache++)
+        gpu->stale[cache].count = 0;
     if (!gpu->model) {
         gpu->model = job->model->details;
         fill_slots(gpu);

@@ -5,6 +5,7 @@ enum { M2MF_SOURCE, M2MF_TARGET };
 enum { TARGET, SOURCE };
 
 #define MAX_LINES 2047
+#define HALF_A_PIXEL 0x80000000u
 
 struct side {
     struct tesla_surface surface;
@@ -85,14 +86,12 @@ static struct tesla_surface open_surface(const struct tesla *gpu, unsigned which
 /* Takes a word of an image from the stream. Each row is whole words. */
 static void receive_word(const struct tesla *gpu, uint32_t word)
 {
-    /* Mesa sends descriptors without listing their buffer for writing. */
     uint64_t address = tesla_address_at(gpu, NOUVEAU_2D_ADDRESS_HIGH, TARGET);
-    uint32_t number = tesla_at(gpu, NOUVEAU_2D_FORMAT, TARGET);
-    struct vgpu_format format = tesla_color_format(gpu, number);
-    uint64_t bytes = vgpu_format_bytes(&format);
-    uint64_t length = tesla_at(gpu, NOUVEAU_2D_SIFC_SIZE, 0) * bytes;
-    uint64_t sent = gpu->channel->bytes_sent, row = UTIL_ALIGN(length, 4);
+    uint64_t sent = gpu->channel->bytes_sent;
     if (!sent) {
+        uint32_t number = tesla_at(gpu, NOUVEAU_2D_FORMAT, TARGET);
+        struct vgpu_format format = tesla_color_format(gpu, number);
+        gpu->channel->image_pixel_bytes = vgpu_format_bytes(&format);
         tesla_expect(gpu, NOUVEAU_2D_SIFC_FORMAT, 0, number);
         tesla_expect(gpu, NOUVEAU_2D_SIFC_BITMAP_ENABLE, 0, false);
         tesla_expect(gpu, NOUVEAU_2D_LINEAR, TARGET, true);
@@ -102,6 +101,8 @@ static void receive_word(const struct tesla *gpu, uint32_t word)
             tesla_expect(gpu, NOUVEAU_2D_SIFC_STEP_FRACTION, axis, 0);
         }
     }
+    uint64_t bytes = gpu->channel->image_pixel_bytes;
+    uint64_t length = tesla_at(gpu, NOUVEAU_2D_SIFC_SIZE, 0) * bytes, row = UTIL_ALIGN(length, 4);
     if (!row || sent / row >= tesla_at(gpu, NOUVEAU_2D_SIFC_SIZE, 1))
         tesla_violation(gpu, "there is more data than the image holds");
     uint64_t x = tesla_at(gpu, NOUVEAU_2D_SIFC_ORIGIN, 0) * bytes + sent % row;
@@ -118,6 +119,7 @@ static void receive_word(const struct tesla *gpu, uint32_t word)
 struct axis {
     int64_t origin, first, end, last_source;
     uint64_t source, step;
+    bool filters;
 };
 
 static struct axis open_axis(const struct tesla *gpu, unsigned which)
@@ -133,27 +135,58 @@ static struct axis open_axis(const struct tesla *gpu, unsigned which)
         axis.first = UTIL_MAX(axis.first, clip);
         axis.end = UTIL_MIN(axis.end, clip + tesla_at(gpu, NOUVEAU_2D_CLIP_SIZE, which));
     }
-    tesla_expect(gpu, NOUVEAU_2D_BLIT_SOURCE_FRACTION, which, 0);
-    tesla_expect(gpu, NOUVEAU_2D_BLIT_STEP_FRACTION, which, 0);
-    axis.source = (uint64_t)tesla_at(gpu, NOUVEAU_2D_BLIT_SOURCE, which) << 32;
-    axis.step = (uint64_t)tesla_at(gpu, NOUVEAU_2D_BLIT_STEP, which) << 32;
-    if (tesla_at(gpu, NOUVEAU_2D_BLIT_STEP, which) != UINT32_MAX)
-        tesla_expect(gpu, NOUVEAU_2D_BLIT_STEP, which, 1);
+    axis.source = (uint64_t)tesla_at(gpu, NOUVEAU_2D_BLIT_SOURCE, which) << 32 |
+                  tesla_at(gpu, NOUVEAU_2D_BLIT_SOURCE_FRACTION, which);
+    axis.step = (uint64_t)tesla_at(gpu, NOUVEAU_2D_BLIT_STEP, which) << 32 |
+                tesla_at(gpu, NOUVEAU_2D_BLIT_STEP_FRACTION, which);
+    if (!tesla_field(gpu, NOUVEAU_2D_BLIT_CONTROL_CORNER))
+        axis.source += (uint64_t)((int64_t)axis.step / 2);
+    if (tesla_field(gpu, NOUVEAU_2D_BLIT_CONTROL_BILINEAR)) {
+        axis.source -= HALF_A_PIXEL;
+        axis.filters = (uint32_t)(axis.source | axis.step);
+    }
     return axis;
 }
 
-static uint32_t source_of(const struct axis *axis, int64_t target)
+static int64_t position_of(const struct axis *axis, int64_t target)
 {
-    int64_t position = (int64_t)(axis->source + axis->step * (uint64_t)(target - axis->origin));
-    return (uint32_t)UTIL_CLAMP(position >> 32, 0, axis->last_source);
+    return (int64_t)(axis->source + axis->step * (uint64_t)(target - axis->origin));
+}
+
+static uint32_t source_of(const struct axis *axis, int64_t target, unsigned tap)
+{
+    return (uint32_t)UTIL_CLAMP((position_of(axis, target) >> 32) + tap, 0, axis->last_source);
+}
+
+static float weight_of(const struct axis *axis, int64_t target, unsigned tap)
+{
+    float fraction = axis->filters ? (float)(uint32_t)position_of(axis, target) * 0x1p-32f : 0;
+    return tap ? fraction : 1 - fraction;
+}
+
+static void filter(const struct tesla *gpu, const struct tesla_surface *from,
+                   const struct axis *across, const struct axis *down, int64_t x, int64_t y,
+                   union vgpu_value color[4])
+{
+    memset(color, 0, 4 * sizeof(*color));
+    for (unsigned tap = 0; tap < 4; tap++) {
+        union vgpu_value texel[4];
+        float weight = weight_of(across, x, tap % 2) * weight_of(down, y, tap / 2);
+        if (weight == 0)
+            continue;
+        vgpu_unpack(
+            &from->format,
+            tesla_pixel(gpu, from, source_of(across, x, tap % 2), source_of(down, y, tap / 2)),
+            texel);
+        for (unsigned i = 0; i < 4; i++)
+            color[i].f = weight == 1 ? texel[i].f : color[i].f + weight * texel[i].f;
+    }
 }
 
 static void convert(const struct tesla_surface *from, const struct tesla_surface *to,
-                    uint32_t factors, const uint8_t *source, uint8_t *target)
+                    uint32_t factors, union vgpu_value color[4], uint8_t *target)
 {
     static const uint8_t shifts[4] = {16, 8, 0, 24};
-    union vgpu_value color[4];
-    vgpu_unpack(&from->format, source, color);
     /* The engine takes a single channel for luminance. */
     if (!from->format.bits[1] && from->format.channel[0] == 0)
         color[1] = color[2] = color[0];
@@ -180,16 +213,20 @@ static void blit(const struct tesla *gpu)
     } else {
         tesla_expect(gpu, NOUVEAU_2D_OPERATION, 0, NOUVEAU_OPERATION_COPY);
     }
-    bool same = factors == UINT32_MAX && !memcmp(&from.format, &to.format, sizeof(to.format));
+    bool same = factors == UINT32_MAX && !across.filters && !down.filters &&
+                !memcmp(&from.format, &to.format, sizeof(to.format));
     for (int64_t y = down.first; y < down.end; y++) {
         for (int64_t x = across.first; x < across.end; x++) {
-            const uint8_t *source =
-                tesla_pixel(gpu, &from, source_of(&across, x), source_of(&down, y));
             uint8_t *target = tesla_pixel(gpu, &to, x, y), pixel[16] = {0};
-            if (same)
-                memcpy(pixel, source, to.bytes);
-            else
-                convert(&from, &to, factors, source, pixel);
+            if (same) {
+                memcpy(pixel,
+                       tesla_pixel(gpu, &from, source_of(&across, x, 0), source_of(&down, y, 0)),
+                       to.bytes);
+            } else {
+                union vgpu_value color[4];
+                filter(gpu, &from, &across, &down, x, y, color);
+                convert(&from, &to, factors, color, pixel);
+            }
             for (unsigned i = 0; i < to.bytes; i++)
                 target[i] ^= (target[i] ^ pixel[i]) & mask >> i % 4 * 8;
         }

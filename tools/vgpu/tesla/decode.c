@@ -9,11 +9,16 @@ const char *const tesla_method_names[NOUVEAU_METHOD_COUNT] = {
 #undef FIELD
 };
 
-static const char *const field_names[] = {
+const char *const tesla_field_names[NOUVEAU_FIELD_COUNT] = {
 #define METHOD(...)
 #define FIELD(engine, method, name, ...) #name,
+#define BITS(record, name, ...) #name,
 #include "drm/nouveau/methods.def"
+
+#include "drm/nouveau/descriptors.def"
 };
+
+const char *const tesla_stage_names[TESLA_STAGES] = {"vertex", "geometry", "fragment", "compute"};
 
 void tesla_print_method(const struct tesla *gpu, uint32_t value)
 {
@@ -23,19 +28,17 @@ void tesla_print_method(const struct tesla *gpu, uint32_t value)
     if (nouveau_methods[slot->method].count > 1)
         fprintf(gpu->output, "[%u]", slot->index);
     fprintf(gpu->output, " = 0x%x", value);
-    for (unsigned field = 0; field < UTIL_COUNT(field_names); field++)
+    for (unsigned field = 0; field < NOUVEAU_FIELD_COUNT; field++)
         if (nouveau_field_owners[field] == slot->method && nouveau_unpack(field, words))
-            fprintf(gpu->output, " %s=%u", field_names[field], nouveau_unpack(field, words));
+            fprintf(gpu->output, " %s=%u", tesla_field_names[field], nouveau_unpack(field, words));
     fputc('\n', gpu->output);
 }
 
 static struct vgpu_shader read_program(struct tesla *gpu, enum tesla_stage stage)
 {
-    struct tesla_program *program = &tesla_draw_state(gpu)->vertex_program;
+    struct tesla_program *program = &tesla_draw_state(gpu)->programs[stage];
     tesla_open_program(gpu, program, stage);
-    struct vgpu_shader shader = {.stage = stage == TESLA_VERTEX     ? "vertex"
-                                          : stage == TESLA_FRAGMENT ? "fragment"
-                                                                    : "geometry",
+    struct vgpu_shader shader = {.stage = tesla_stage_names[stage],
                                  .registers = (float)program->register_count};
     /* Code has no length. It ends at an exit that nothing jumps past. */
     for (uint32_t position = program->start, furthest = 0;;) {

@@ -1,10 +1,12 @@
-/* One draw: sets up the rasteriser, and assembles primitives for it. */
+/* One draw: runs its stages, and sets up the rasteriser. */
 #include "tools/vgpu/tesla/draw.h"
 
 #include <stdlib.h>
 
 #define SUBPIXEL_BITS 8
 #define OFFSET_OF_TRIANGLES 2
+#define VIEWPORTS 16
+#define VIEWPORT_WORDS 8
 
 struct tesla_draw *tesla_draw_state(struct tesla *gpu)
 {
@@ -12,7 +14,7 @@ struct tesla_draw *tesla_draw_state(struct tesla *gpu)
         gpu->draw = calloc(1, sizeof(*gpu->draw));
     if (!gpu->draw)
         tesla_violation(gpu, "there is no memory for a draw");
-    gpu->draw->warp.gpu = gpu;
+    gpu->draw->warp.gpu = gpu->draw->fragment_warp.gpu = gpu;
     return gpu->draw;
 }
 
@@ -34,8 +36,9 @@ static enum vgpu_fill fill_of(const struct tesla *gpu, unsigned back)
     return VGPU_FILL_SOLID;
 }
 
-static void open_raster(struct tesla *gpu, uint32_t primitive)
+static void open_raster(struct tesla *gpu)
 {
+    unsigned viewport = gpu->draw->viewport;
     const struct tesla_back_end *back_end = &gpu->draw->back_end;
     struct vgpu_raster *raster = &gpu->draw->raster;
     *raster = (struct vgpu_raster){
@@ -53,21 +56,27 @@ static void open_raster(struct tesla *gpu, uint32_t primitive)
         .quad = tesla_add_quad,
         .context = gpu};
     for (unsigned i = 0; i < 3 && tesla_get(gpu, NOUVEAU_3D_VIEWPORT_ENABLE); i++) {
-        raster->scale[i] = tesla_float(gpu, NOUVEAU_3D_VIEWPORT, i);
-        raster->offset[i] = tesla_float(gpu, NOUVEAU_3D_VIEWPORT, 3 + i);
+        raster->scale[i] = tesla_float(gpu, NOUVEAU_3D_VIEWPORT, VIEWPORT_WORDS * viewport + i);
+        raster->offset[i] =
+            tesla_float(gpu, NOUVEAU_3D_VIEWPORT, VIEWPORT_WORDS * viewport + 3 + i);
     }
-    if (tesla_get(gpu, NOUVEAU_3D_SCISSOR_ENABLE))
+    gpu->draw->cull_distances = 0;
+    util_for_each_bit (i, raster->distance_mask)
+        gpu->draw->cull_distances |= (tesla_get(gpu, NOUVEAU_3D_CLIP_DISTANCE_MODE) >> 4 * i & 1)
+                                     << i;
+    raster->distance_mask &= ~gpu->draw->cull_distances;
+    if (tesla_at(gpu, NOUVEAU_3D_SCISSOR_ENABLE, viewport))
         raster->scissor = vgpu_intersect(
-            raster->scissor,
-            (struct vgpu_rectangle){(int)tesla_field(gpu, NOUVEAU_3D_SCISSOR_HORIZ_MIN),
-                                    (int)tesla_field(gpu, NOUVEAU_3D_SCISSOR_VERT_MIN),
-                                    (int)tesla_field(gpu, NOUVEAU_3D_SCISSOR_HORIZ_MAX),
-                                    (int)tesla_field(gpu, NOUVEAU_3D_SCISSOR_VERT_MAX)});
+            raster->scissor, (struct vgpu_rectangle){
+                                 (int)tesla_field_at(gpu, NOUVEAU_3D_SCISSOR_HORIZ_MIN, viewport),
+                                 (int)tesla_field_at(gpu, NOUVEAU_3D_SCISSOR_VERT_MIN, viewport),
+                                 (int)tesla_field_at(gpu, NOUVEAU_3D_SCISSOR_HORIZ_MAX, viewport),
+                                 (int)tesla_field_at(gpu, NOUVEAU_3D_SCISSOR_VERT_MAX, viewport)});
     if (tesla_get(gpu, NOUVEAU_3D_CULL_ENABLE)) {
         raster->cull_front = tesla_get(gpu, NOUVEAU_3D_CULL_FACE) != NOUVEAU_CULL_BACK;
         raster->cull_back = tesla_get(gpu, NOUVEAU_3D_CULL_FACE) != NOUVEAU_CULL_FRONT;
     }
-    if (primitive < NOUVEAU_PRIMITIVE_TRIANGLES || raster->fill_front || raster->fill_back) {
+    if (gpu->draw->corner_count < 3 || raster->fill_front || raster->fill_back) {
         raster->line_width = tesla_float(gpu, NOUVEAU_3D_LINE_WIDTH, 0);
         tesla_expect(gpu, NOUVEAU_3D_LINE_STIPPLE_ENABLE, 0, false);
     }
@@ -79,80 +88,95 @@ static void open_raster(struct tesla *gpu, uint32_t primitive)
     }
 }
 
-static void rasterize(struct tesla *gpu, const struct tesla_vertex *run, const uint32_t indices[3],
-                      unsigned count)
+static void open_layer(struct tesla *gpu, uint32_t layer, uint32_t viewport)
 {
-    const struct vgpu_vertex *corners[3];
-    for (unsigned i = 0; i < count; i++)
-        corners[i] = &run[indices[i]].base;
-    vgpu_count_primitives(gpu->job, 1);
-    vgpu_rasterize(&gpu->draw->raster, corners, count);
+    struct tesla_draw *draw = gpu->draw;
+    draw->layer = layer;
+    draw->viewport = viewport;
+    tesla_open_back_end(gpu, &draw->back_end, layer);
+    open_raster(gpu);
+    tesla_open_fragments(gpu);
 }
 
-static void draw_run(struct tesla *gpu, uint32_t primitive, const struct tesla_vertex *run,
-                     uint32_t count)
+static void select_layer(struct tesla *gpu, const struct tesla_vertex *provoking)
 {
-    static const enum vgpu_topology topologies[] = {
-        VGPU_POINTS,    VGPU_LINES,          VGPU_LINE_LOOP,   VGPU_LINE_STRIP,
-        VGPU_TRIANGLES, VGPU_TRIANGLE_STRIP, VGPU_TRIANGLE_FAN};
-    /* A quad's triangles: by strip, by whether the provoking vertex is last, and in order. */
-    static const uint32_t halves[2][2][2][3] = {{{{0, 1, 2}, {0, 2, 3}}, {{0, 1, 3}, {1, 2, 3}}},
-                                                {{{0, 1, 3}, {0, 3, 2}}, {{0, 1, 3}, {2, 0, 3}}}};
-    bool last = gpu->draw->linkage.provoking_last;
-    if (primitive < UTIL_COUNT(topologies)) {
-        for (uint32_t i = 0; i < vgpu_primitive_count(topologies[primitive], count); i++) {
-            uint32_t indices[3];
-            unsigned size = vgpu_primitive_vertices(topologies[primitive], count, i, last, indices);
-            rasterize(gpu, run, indices, size);
-        }
-    } else if (primitive == NOUVEAU_PRIMITIVE_POLYGON) {
-        for (uint32_t i = 1; i + 1 < count; i++)
-            rasterize(gpu, run, (const uint32_t[]){0, i, i + 1, 0} + last, 3);
-    } else {
-        bool strip = primitive == NOUVEAU_PRIMITIVE_QUAD_STRIP;
-        for (uint32_t i = 0; i + 4 <= count; i += strip ? 2 : 4)
-            for (unsigned half = 0; half < 2; half++)
-                rasterize(gpu, run + i, halves[strip][last][half], 3);
+    const struct tesla_draw *draw = gpu->draw;
+    const struct tesla_linkage *linkage = &draw->linkage;
+    uint32_t layer = draw->layer, viewport = 0;
+    if (linkage->layer_slot)
+        layer = UTIL_MIN(provoking->slots[linkage->layer_slot].u,
+                         tesla_field(gpu, NOUVEAU_3D_RT_ARRAY_MODE_LAYERS) - 1);
+    if (linkage->viewport_slot)
+        viewport = provoking->slots[linkage->viewport_slot].u % VIEWPORTS;
+    if (layer != draw->layer || viewport != draw->viewport) {
+        tesla_shade_quads(gpu);
+        open_layer(gpu, layer, viewport);
     }
+}
+
+void tesla_draw_primitive(struct tesla *gpu, const struct tesla_primitive *primitive)
+{
+    struct tesla_draw *draw = gpu->draw;
+    gpu->channel->statistics[TESLA_PRIMITIVES_GENERATED]++;
+    if (draw->feeds_back)
+        tesla_feed_back(gpu, primitive);
+    if (!draw->rasterizes)
+        return;
+    select_layer(gpu, primitive->corners[draw->linkage.provoking_last ? primitive->count - 1 : 0]);
+    const struct vgpu_vertex *corners[3];
+    uint32_t culled = draw->cull_distances;
+    for (unsigned i = 0; i < primitive->count; i++) {
+        corners[i] = &primitive->corners[i]->base;
+        util_for_each_bit (distance, culled)
+            culled &= ~((uint32_t)(corners[i]->distances[distance] >= 0) << distance);
+    }
+    vgpu_count_primitives(gpu->job, 1);
+    gpu->channel->statistics[TESLA_PRIMITIVES_TO_CLIP]++;
+    gpu->channel->statistics[TESLA_PRIMITIVES_DRAWN] += !culled;
+    draw->primitive_id = primitive->id;
+    if (!culled)
+        vgpu_rasterize(&draw->raster, corners, primitive->count);
 }
 
 void tesla_draw(struct tesla *gpu)
 {
-    static const enum nouveau_method not_simulated[] = {NOUVEAU_3D_GP_ENABLE,
-                                                        NOUVEAU_3D_STRMOUT_ENABLE,
-                                                        NOUVEAU_3D_CLIP_RECTS_ENABLE,
-                                                        NOUVEAU_3D_CLIP_DISTANCE_MODE,
-                                                        NOUVEAU_3D_SCREEN_Y_CONTROL,
-                                                        NOUVEAU_3D_PIXEL_CENTER_INTEGER,
-                                                        NOUVEAU_3D_FP_MULTISAMPLE,
-                                                        NOUVEAU_3D_DEPTH_BOUNDS_ENABLE,
-                                                        NOUVEAU_3D_POLYGON_STIPPLE_ENABLE,
-                                                        NOUVEAU_3D_WINDOW_OFFSET};
+    static const enum nouveau_method not_simulated[] = {
+        NOUVEAU_3D_CLIP_RECTS_ENABLE,      NOUVEAU_3D_SCREEN_Y_CONTROL,
+        NOUVEAU_3D_PIXEL_CENTER_INTEGER,   NOUVEAU_3D_DEPTH_BOUNDS_ENABLE,
+        NOUVEAU_3D_POLYGON_STIPPLE_ENABLE, NOUVEAU_3D_WINDOW_OFFSET};
     struct tesla_draw *draw = tesla_draw_state(gpu);
-    const struct tesla_element *elements = gpu->channel->elements.data;
     uint32_t primitive = tesla_field(gpu, NOUVEAU_3D_BEGIN_PRIMITIVE);
-    size_t count = gpu->channel->elements.count;
     for (size_t i = 0; i < UTIL_COUNT(not_simulated); i++)
         tesla_expect(gpu, not_simulated[i], 0, 0);
-    if (primitive > NOUVEAU_PRIMITIVE_POLYGON)
-        tesla_violation(gpu, "the primitive %u is not simulated", primitive);
+    draw->has_geometry = tesla_get(gpu, NOUVEAU_3D_GP_ENABLE);
+    draw->feeds_back = tesla_get(gpu, NOUVEAU_3D_STRMOUT_ENABLE);
+    draw->rasterizes = tesla_get(gpu, NOUVEAU_3D_RASTERIZE_ENABLE);
+    draw->corner_count = draw->has_geometry ? tesla_get(gpu, NOUVEAU_3D_GP_PRIMITIVE)
+                                            : tesla_corner_count(primitive, false);
+    draw->quad_count = 0;
+    if (primitive > NOUVEAU_PRIMITIVE_TRIANGLE_STRIP_ADJACENCY || draw->corner_count - 1 >= 3)
+        tesla_violation(gpu, "the kind of primitive is unknown");
     gpu->job->counters.draws++;
-    if (!count)
+    if (!gpu->channel->elements.count)
         return;
     tesla_open_linkage(gpu);
-    const struct tesla_vertex *vertices = tesla_shade_vertices(gpu);
-    if (!tesla_get(gpu, NOUVEAU_3D_RASTERIZE_ENABLE))
-        return;
-    tesla_open_back_end(gpu, &draw->back_end);
-    open_raster(gpu, primitive);
-    draw->warp.program = &draw->fragment_program;
-    tesla_open_program(gpu, draw->warp.program, TESLA_FRAGMENT);
-    draw->quad_count = 0;
-    for (size_t first = 0, end = 0; end <= count; end++) {
-        if (end == count || elements[end].kind == TESLA_RESTART) {
-            draw_run(gpu, primitive, vertices + first, end - first);
-            first = end + 1;
-        }
+    tesla_shade_vertices(gpu);
+    if (draw->rasterizes) {
+        draw->fragment_warp.program = &draw->programs[TESLA_FRAGMENT];
+        tesla_open_program(gpu, draw->fragment_warp.program, TESLA_FRAGMENT);
+        open_layer(gpu, tesla_field(gpu, NOUVEAU_3D_LAYER_INDEX), 0);
     }
+    if (draw->has_geometry)
+        tesla_shade_primitives(gpu);
+    else
+        tesla_assemble(gpu, tesla_draw_primitive);
+    if (!draw->rasterizes)
+        return;
     tesla_shade_quads(gpu);
+    tesla_close_program(gpu, draw->fragment_warp.program);
+    for (unsigned i = 0; i < draw->back_end.target_count; i++)
+        if (draw->back_end.blends[i].write_mask)
+            tesla_render_to(gpu, &draw->back_end.targets[i]);
+    if (draw->back_end.tests.depth_write)
+        tesla_render_to(gpu, &draw->back_end.zeta);
 }

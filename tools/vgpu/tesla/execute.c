@@ -1,14 +1,40 @@
-/* Reads an instruction's operands and writes its results; loads and stores. */
+/* Reads an instruction's operands and writes its results. */
 #include "tools/vgpu/tesla/shader.h"
 
 #define ADDRESS_MASK 0xffffu
 
-union vgpu_value *tesla_register(struct tesla_warp *warp, uint32_t number)
+static void check_declared(const struct tesla_warp *warp, uint32_t number)
 {
-    if (number >= warp->program->register_count)
+    if (UTIL_UNLIKELY(number >= warp->program->register_count))
         tesla_violation(warp->gpu, "it uses r%u, but the program declares %u registers", number,
                         warp->program->register_count);
+}
+
+static void check_written(const struct tesla_warp *warp, bool written, char file, uint32_t number)
+{
+    if (UTIL_UNLIKELY(!written))
+        tesla_objection(warp->gpu, "it reads %c%u, which the program has not written", file,
+                        number);
+}
+
+union vgpu_value *tesla_register(struct tesla_warp *warp, uint32_t number)
+{
+    check_declared(warp, number);
+    warp->written.registers[number] = true;
     return warp->registers[number];
+}
+
+const union vgpu_value *tesla_read_register(struct tesla_warp *warp, uint32_t number)
+{
+    check_declared(warp, number);
+    check_written(warp, warp->written.registers[number], 'r', number);
+    return warp->registers[number];
+}
+
+const union vgpu_value *tesla_read_flags(struct tesla_warp *warp, uint32_t number)
+{
+    check_written(warp, warp->written.flags[number], 'f', number);
+    return warp->flags[number];
 }
 
 static void fill(tesla_row row, uint32_t value)
@@ -17,95 +43,109 @@ static void fill(tesla_row row, uint32_t value)
         row[lane].u = value;
 }
 
-static void merge(tesla_row target, const tesla_row source, uint32_t lanes)
+static void merge(union vgpu_value *restrict target, const union vgpu_value *restrict source,
+                  uint32_t lanes)
 {
-    if (lanes == UINT32_MAX)
+    if (lanes == UINT32_MAX) {
         memcpy(target, source, sizeof(tesla_row));
-    else
-        util_for_each_bit (lane, lanes)
-            target[lane] = source[lane];
+        return;
+    }
+    tesla_for_lanes (lane) {
+        uint32_t mask = -(lanes >> lane & 1);
+        target[lane].u = (target[lane].u & ~mask) | (source[lane].u & mask);
+    }
 }
 
-static void read_register(struct tesla_warp *warp, uint32_t number, bool narrow, tesla_row row)
+/* Each lane's address register, plus an offset. */
+static void find_bytes(const struct tesla_warp *warp, uint32_t address, uint32_t offset,
+                       tesla_row bytes)
+{
+    check_written(warp, !address || warp->written.addresses[address], 'a', address);
+    tesla_for_lanes (lane)
+        bytes[lane].u = (warp->addresses[address][lane].u + offset) & ADDRESS_MASK;
+}
+
+/* A mere copy may carry a value that the program left undefined. */
+static void read_register(struct tesla_warp *warp, uint32_t number, bool narrow, bool copies,
+                          tesla_row row)
 {
     /* A register past the declared ones reads as 0, and Mesa takes its zeros from these two. */
     if (number % 64 == 63 && number >> narrow >= warp->program->register_count) {
         fill(row, 0);
         return;
     }
-    memcpy(row, tesla_register(warp, number >> narrow), sizeof(tesla_row));
+    number >>= narrow;
+    check_declared(warp, number);
+    check_written(warp, copies || warp->written.registers[number], 'r', number);
+    memcpy(row, warp->registers[number], sizeof(tesla_row));
+}
+
+static void read_constant(struct tesla_warp *warp, uint32_t bank, enum nv50_shared_type type,
+                          uint32_t address, uint32_t number, uint32_t lanes, tesla_row row)
+{
+    const struct tesla_program *program = warp->program;
+    if (!address && type == NV50_SHARED_32 && program->banks_open >> bank & 1 &&
+        4 * number + 4 <= program->banks[bank].size) {
+        uint32_t value;
+        memcpy(&value, program->banks[bank].data + (size_t)4 * number, sizeof(value));
+        fill(row, value);
+        return;
+    }
+    find_bytes(warp, address, number * tesla_shared_size(type), row);
+    tesla_load_constant(warp, bank, type, row, lanes, row);
+}
+
+static void read_vertex(struct tesla_warp *warp, uint32_t address, uint32_t number, uint32_t lanes,
+                        tesla_row row)
+{
+    find_bytes(warp, address, number * TESLA_VERTEX_STRIDE, row);
+    util_for_each_bit (lane, lanes) {
+        uint32_t corner = row[lane].u % TESLA_VERTEX_STRIDE - TESLA_VERTEX_BASE;
+        uint32_t word = row[lane].u / TESLA_VERTEX_STRIDE;
+        bool inside = corner < warp->corner_count && word < warp->corner_words;
+        if (!inside)
+            tesla_objection(warp->gpu, "0x%x is no word of the primitive's vertices", row[lane].u);
+        row[lane].u = inside ? warp->corners[corner][lane][word].u : 0;
+    }
+}
+
+static void read_source(struct tesla_warp *warp, const struct nv50_instruction *instruction,
+                        const struct tesla_source *source, uint32_t lanes, tesla_row row)
+{
+    uint32_t number = source->number, low = nv50_shared_source(instruction->size);
+    bool narrow = source->narrow;
+    switch (source->file) {
+    case TESLA_FROM_REGISTER:
+        read_register(warp, number, narrow,
+                      instruction->opcode == NV50_MOVE || instruction->opcode == NV50_STORE_OUTPUT,
+                      row);
+        break;
+    case TESLA_FROM_NUMBER:
+        fill(row, number);
+        return;
+    case TESLA_FROM_CONSTANT:
+        read_constant(warp, instruction->parts[NV50_BANK],
+                      narrow ? NV50_SHARED_U16 : NV50_SHARED_32, source->address, number, lanes,
+                      row);
+        return;
+    case TESLA_FROM_INPUT:
+        if (number >> narrow >= warp->program->input_count)
+            tesla_violation(warp->gpu, "input %u is not enabled", number >> narrow);
+        memcpy(row, warp->inputs[number >> narrow], sizeof(tesla_row));
+        break;
+    case TESLA_FROM_VERTEX:
+        read_vertex(warp, source->address, number >> narrow, lanes, row);
+        break;
+    case TESLA_FROM_SHARED:
+        find_bytes(warp, source->address, number % (1u << low) * tesla_shared_size(number >> low),
+                   row);
+        tesla_load_shared(warp, number >> low, row, lanes, row);
+        number = 0;
+        break;
+    }
     if (narrow)
         tesla_for_lanes (lane)
             row[lane].u = row[lane].u >> number % 2 * 16 & 0xffff;
-}
-
-static uint32_t byte_at(const struct tesla_warp *warp, const uint32_t *parts, unsigned lane,
-                        uint32_t offset)
-{
-    return (warp->addresses[parts[NV50_ADDRESS]][lane].u + offset) & ADDRESS_MASK;
-}
-
-static const struct vgpu_span *open_bank(struct tesla_warp *warp, uint32_t bank)
-{
-    struct tesla_program *program = warp->program;
-    const struct tesla_channel *channel = warp->gpu->channel;
-    if (program->banks_open >> bank & 1)
-        return &program->banks[bank];
-    uint32_t binding = channel->banks[program->stage][bank];
-    if (!binding || !channel->constants[binding - 1].size)
-        tesla_violation(warp->gpu, "no constant buffer is bound to c%u", bank);
-    const struct tesla_constants *buffer = &channel->constants[binding - 1];
-    program->banks[bank] = vgpu_span(warp->gpu->job, buffer->address, VGPU_READ, "constants");
-    program->banks[bank].size = UTIL_MIN(program->banks[bank].size, buffer->size);
-    program->banks_open |= 1u << bank;
-    return &program->banks[bank];
-}
-
-static void read_constant(struct tesla_warp *warp, const uint32_t *parts, uint32_t number,
-                          bool narrow, tesla_row row)
-{
-    const struct vgpu_span *bank = open_bank(warp, parts[NV50_BANK]);
-    uint32_t size = narrow ? 2 : 4;
-    tesla_for_lanes (lane) {
-        uint32_t byte = byte_at(warp, parts, lane, number * size), value = 0;
-        if (byte + size <= bank->size)
-            memcpy(&value, bank->data + byte, size);
-        if (!parts[NV50_ADDRESS]) {
-            fill(row, value);
-            return;
-        }
-        row[lane].u = value;
-    }
-}
-
-static void read_source(struct tesla_warp *warp, const struct tesla_operation *operation,
-                        char letter, tesla_row row)
-{
-    const struct nv50_instruction *instruction = &operation->instruction;
-    const uint32_t *parts = instruction->parts;
-    bool narrow = letter == 'm' ? operation->narrow_result : operation->narrow_sources;
-    if (letter == 's' || letter == 'm')
-        letter = (char)(instruction->size == NV50_LONG ? 'c' : letter == 's' ? 'b' : 'd');
-    uint32_t number = parts[letter == 'd' ? NV50_DEST : NV50_A + letter - 'a'];
-    if (instruction->size == NV50_WITH_IMMEDIATE &&
-        letter == (instruction->opcode == NV50_MOVE ? 'a' : 'b')) {
-        fill(row, parts[NV50_IMMEDIATE] & (narrow ? 0xffff : UINT32_MAX));
-    } else if (letter == 'b' &&
-               (parts[NV50_B_IS_NUMBER] || instruction->opcode == NV50_TO_ADDRESS)) {
-        fill(row, number);
-    } else if (letter == 'a' && parts[NV50_A_IS_INPUT]) {
-        if (number >> narrow >= warp->program->input_count)
-            tesla_violation(warp->gpu, "input %u is not enabled", number >> narrow);
-        tesla_for_lanes (lane) {
-            uint32_t value = warp->inputs[number >> narrow][lane].u;
-            row[lane].u = narrow ? value >> number % 2 * 16 & 0xffff : value;
-        }
-    } else if ((letter == 'b' && parts[NV50_B_IS_CONSTANT]) ||
-               (letter == 'c' && parts[NV50_C_IS_CONSTANT])) {
-        read_constant(warp, parts, number, narrow, row);
-    } else {
-        read_register(warp, number, narrow, row);
-    }
 }
 
 static union vgpu_value *output(struct tesla_warp *warp, uint32_t number)
@@ -116,20 +156,27 @@ static union vgpu_value *output(struct tesla_warp *warp, uint32_t number)
     return warp->outputs[number];
 }
 
+static void write_flags(struct tesla_warp *warp, const uint32_t *parts, const tesla_row flags,
+                        uint32_t lanes)
+{
+    warp->written.flags[parts[NV50_FLAGS_OUT]] = true;
+    merge(warp->flags[parts[NV50_FLAGS_OUT]], flags, lanes);
+}
+
 static void write_result(struct tesla_warp *warp, const struct tesla_operation *operation,
                          struct tesla_operands *operands, bool is_float, uint32_t lanes)
 {
     const uint32_t *parts = operation->instruction.parts;
     uint32_t number = parts[NV50_DEST];
     bool narrow = operation->narrow_result;
-    if (parts[NV50_SETS_FLAGS]) {
-        util_for_each_bit (lane, lanes) {
+    if (parts[NV50_SETS_FLAGS] && !parts[NV50_LOCK]) {
+        tesla_for_lanes (lane) {
             union vgpu_value value = {.u = operands->result[lane].u << (narrow ? 16 : 0)};
-            bool zero = is_float ? !(value.f < 0 || value.f > 0) : !value.u;
+            bool zero = is_float ? !((value.f < 0) | (value.f > 0)) : !value.u;
             bool sign = is_float ? !(value.f >= 0) : value.i < 0;
-            warp->flags[parts[NV50_FLAGS_OUT]][lane].u =
-                operands->flags[lane].u | (zero ? NV50_ZERO : 0) | (sign ? NV50_SIGN : 0);
+            operands->flags[lane].u |= (zero ? NV50_ZERO : 0) | (sign ? NV50_SIGN : 0);
         }
+        write_flags(warp, parts, operands->flags, lanes);
     }
     if (parts[NV50_DEST_IS_OUTPUT] && number == NV50_NO_OUTPUT)
         return;
@@ -143,107 +190,176 @@ static void write_result(struct tesla_warp *warp, const struct tesla_operation *
     merge(target, operands->result, lanes);
 }
 
-/*
- * Local memory is the warp's own here, and its address and size are not checked: Mesa 22.3 sends
- * those of a larger buffer through a pushbuffer that the draw does not submit.
- */
-static void access_local(struct tesla_warp *warp, const struct nv50_instruction *instruction,
-                         uint32_t lanes)
+static void access_memory(struct tesla_warp *warp, const struct nv50_instruction *instruction,
+                          const tesla_row bytes, uint32_t lanes)
 {
     const uint32_t *parts = instruction->parts;
-    uint32_t type = parts[NV50_TYPE];
+    uint32_t type = parts[NV50_TYPE], first = parts[NV50_DEST];
     uint32_t count = type == NV50_LOCAL_128 ? 4 : type == NV50_LOCAL_64 ? 2 : 1;
-    bool stores = instruction->opcode == NV50_STORE_LOCAL;
-    if (count == 1 && type != NV50_LOCAL_32)
-        tesla_violation(warp->gpu, "local memory of this type is not simulated");
-    for (uint32_t i = 0; i < count; i++) {
-        tesla_row row;
-        if (stores)
-            read_register(warp, parts[NV50_DEST] + i, false, row);
-        util_for_each_bit (lane, lanes) {
-            uint32_t word = byte_at(warp, parts, lane, parts[NV50_OFFSET]) / 4 + i;
-            if (!stores)
-                row[lane].u = word < TESLA_LOCAL_WORDS ? warp->local[word][lane].u : 0;
-            else if (word < TESLA_LOCAL_WORDS)
-                warp->local[word][lane] = row[lane];
+    bool stores =
+        instruction->opcode == NV50_STORE_LOCAL || instruction->opcode == NV50_STORE_GLOBAL;
+    tesla_row rows[4] = {{{0}}};
+    if (first % count)
+        tesla_objection(warp->gpu, "r%u does not start a group of %u registers", first, count);
+    for (uint32_t i = 0; stores && i < count; i++)
+        read_register(warp, first + i, false, true, rows[i]);
+    tesla_access(warp, instruction, bytes, lanes, rows);
+    for (uint32_t i = 0; !stores && i < count; i++)
+        merge(parts[NV50_DEST_IS_OUTPUT] ? output(warp, first + i)
+                                         : tesla_register(warp, first + i),
+              rows[i], lanes);
+}
+
+static void interpolate(struct tesla_warp *warp, const uint32_t *parts,
+                        struct tesla_operands *operands, uint32_t lanes)
+{
+    if (!parts[NV50_ADDRESS]) {
+        warp->interpolate(warp, parts[NV50_OFFSET], parts[NV50_FLAT], operands->result);
+    } else {
+        find_bytes(warp, parts[NV50_ADDRESS], 4 * parts[NV50_OFFSET], operands->b);
+        fill(operands->result, 0);
+        while (lanes) {
+            uint32_t byte = operands->b[__builtin_ctz(lanes)].u, same = 0;
+            tesla_for_lanes (lane)
+                same |= (uint32_t)(operands->b[lane].u == byte) << lane;
+            warp->interpolate(warp, byte / 4, parts[NV50_FLAT], operands->c);
+            merge(operands->result, operands->c, same);
+            lanes &= ~same;
         }
-        if (!stores)
-            merge(parts[NV50_DEST_IS_OUTPUT] ? output(warp, parts[NV50_DEST] + i)
-                                             : tesla_register(warp, parts[NV50_DEST] + i),
-                  row, lanes);
     }
+    if (parts[NV50_PERSPECTIVE])
+        tesla_for_lanes (lane)
+            operands->result[lane].f *= operands->a[lane].f;
+}
+
+static void read_special(const struct tesla_warp *warp, uint32_t which, tesla_row row)
+{
+    if (which == NV50_PHYSICAL_ID)
+        tesla_for_lanes (lane)
+            row[lane].u = lane;
+    else if (which == NV50_CLOCK)
+        fill(row, warp->flow.steps);
+    else if (which == NV50_VERTEX_STRIDE)
+        fill(row, TESLA_VERTEX_STRIDE);
+    else if (which == NV50_SAMPLE_ID)
+        fill(row, 0);
+    else
+        tesla_violation(warp->gpu, "the special register %u is not simulated", which);
+}
+
+/* Returns whether there is a result to write. */
+static bool move_data(struct tesla_warp *warp, const struct nv50_instruction *instruction,
+                      struct tesla_operands *operands, uint32_t lanes)
+{
+    static const uint8_t store_sizes[4] = {[NV50_STORE_16] = 2, [NV50_STORE_8] = 1, 4, 1};
+    const uint32_t *parts = instruction->parts;
+    uint32_t address = parts[NV50_ADDRESS], offset = parts[NV50_OFFSET], type = parts[NV50_TYPE];
+    union vgpu_value *result = operands->result, *bytes = operands->c;
+    switch (instruction->opcode) {
+    case NV50_LOAD_CONSTANT:
+        type = NV50_SHARED_32;
+        /* fall through */
+    case NV50_LOAD_CONSTANT_PART:
+        read_constant(warp, parts[NV50_BANK], type, address, offset, lanes, result);
+        return true;
+    case NV50_LOAD_INPUT:
+        find_bytes(warp, address, 4 * offset, bytes);
+        tesla_for_lanes (lane) {
+            uint32_t input = bytes[lane].u / 4;
+            result[lane].u = input < warp->program->input_count ? warp->inputs[input][lane].u : 0;
+        }
+        return true;
+    case NV50_STORE_OUTPUT:
+        find_bytes(warp, address, 4 * offset, bytes);
+        util_for_each_bit (lane, lanes)
+            if (!address || bytes[lane].u / 4 < warp->program->output_count)
+                output(warp, bytes[lane].u / 4)[lane] = operands->a[lane];
+        return false;
+    case NV50_LOAD_LOCAL:
+    case NV50_STORE_LOCAL:
+        find_bytes(warp, address, offset, bytes);
+        access_memory(warp, instruction, bytes, lanes);
+        return false;
+    case NV50_LOAD_GLOBAL:
+    case NV50_STORE_GLOBAL:
+        access_memory(warp, instruction, operands->a, lanes);
+        return false;
+    case NV50_REDUCE:
+        read_register(warp, parts[NV50_DEST], false, false, operands->b);
+        /* fall through */
+    case NV50_ATOMIC:
+        tesla_atomic(warp, instruction, operands, lanes);
+        return instruction->opcode == NV50_ATOMIC;
+    case NV50_LOAD_SHARED:
+        find_bytes(warp, address, offset * tesla_shared_size(type), bytes);
+        fill(result, 0);
+        tesla_load_shared(warp, type, bytes, lanes, result);
+        if (parts[NV50_LOCK]) {
+            uint32_t holders = tesla_lock_shared(warp, bytes, lanes, true);
+            tesla_for_lanes (lane)
+                operands->flags[lane].u = holders >> lane & 1 ? NV50_SIGN : 0;
+            write_flags(warp, parts, operands->flags, lanes);
+        }
+        return true;
+    case NV50_STORE_SHARED:
+        type = store_sizes[type];
+        find_bytes(warp, address, offset * type, bytes);
+        tesla_store_shared(warp, type, bytes, lanes, operands->a);
+        if (parts[NV50_LOCK] && tesla_lock_shared(warp, bytes, lanes, false) != lanes)
+            tesla_violation(warp->gpu, "it gives back a lock that nobody holds");
+        return false;
+    case NV50_FROM_SPECIAL:
+        read_special(warp, parts[NV50_FUNCTION], result);
+        return true;
+    case NV50_FROM_FLAGS:
+        merge(result, tesla_read_flags(warp, parts[NV50_FLAGS_IN]), UINT32_MAX);
+        return true;
+    case NV50_TO_FLAGS:
+        tesla_for_lanes (lane)
+            result[lane].u = operands->a[lane].u & 0xf;
+        write_flags(warp, parts, result, lanes);
+        return false;
+    case NV50_FROM_ADDRESS:
+        find_bytes(warp, address, 0, result);
+        return true;
+    case NV50_TO_ADDRESS:
+        tesla_for_lanes (lane)
+            result[lane].u = operands->a[lane].u << parts[NV50_B] & ADDRESS_MASK;
+        break;
+    default:
+        find_bytes(warp, address, offset, result);
+    }
+    warp->written.addresses[parts[NV50_DEST]] = true;
+    merge(warp->addresses[parts[NV50_DEST]], result, parts[NV50_DEST] ? lanes : 0);
+    return false;
+}
+
+VGPU_WIDE static void execute(struct tesla_warp *warp, const struct tesla_operation *operation,
+                              uint32_t lanes)
+{
+    const struct nv50_instruction *instruction = &operation->instruction;
+    struct tesla_operands operands __attribute__((aligned(32)));
+    union vgpu_value *sources[] = {operands.a, operands.b, operands.c};
+    bool is_float = false;
+    for (unsigned i = 0; i < operation->source_count; i++)
+        read_source(warp, instruction, &operation->sources[i], lanes, sources[i]);
+    if (instruction->parts[NV50_SETS_FLAGS])
+        fill(operands.flags, 0);
+    if (instruction->opcode == NV50_MOVE)
+        memcpy(operands.result, operands.a, sizeof(tesla_row));
+    else if (instruction->opcode == NV50_INTERPOLATE)
+        interpolate(warp, instruction->parts, &operands, lanes);
+    else if (instruction->opcode >= NV50_ADD)
+        is_float = tesla_calculate(warp, instruction, &operands);
+    else if (!move_data(warp, instruction, &operands, lanes))
+        return;
+    write_result(warp, operation, &operands, is_float, lanes);
 }
 
 void tesla_execute(struct tesla_warp *warp, const struct tesla_operation *operation, uint32_t lanes)
 {
-    const struct nv50_instruction *instruction = &operation->instruction;
-    const uint32_t *parts = instruction->parts;
-    struct tesla_operands operands;
-    union vgpu_value *sources[] = {operands.a, operands.b, operands.c}, **next = sources;
-    union vgpu_value *result = operands.result;
-    uint32_t offset = 4 * parts[NV50_OFFSET];
-    bool is_float = false;
-    for (const char *letter = nv50_opcodes[instruction->opcode].operands; *letter; letter++)
-        if (*letter != 'd' && *letter != 'o' && *letter != 'r')
-            read_source(warp, operation, *letter, *next++);
-    if (parts[NV50_SETS_FLAGS])
-        fill(operands.flags, 0);
-
-    switch (instruction->opcode) {
-    case NV50_LOAD_CONSTANT:
-        read_constant(warp, parts, parts[NV50_OFFSET], false, result);
-        break;
-    case NV50_LOAD_INPUT:
-        tesla_for_lanes (lane) {
-            uint32_t input = byte_at(warp, parts, lane, offset) / 4;
-            result[lane].u = input < warp->program->input_count ? warp->inputs[input][lane].u : 0;
-        }
-        break;
-    case NV50_INTERPOLATE:
-        if (warp->program->stage != TESLA_FRAGMENT)
-            tesla_violation(warp->gpu, "only a fragment program can interpolate");
-        fill(result, 0);
-        util_for_each_bit (lane, lanes) {
-            result[lane] = tesla_interpolate(warp->gpu, byte_at(warp, parts, lane, offset) / 4,
-                                             lane, parts[NV50_FLAT]);
-            if (parts[NV50_PERSPECTIVE])
-                result[lane].f *= operands.a[lane].f;
-        }
-        break;
-    case NV50_STORE_OUTPUT:
-        util_for_each_bit (lane, lanes) {
-            uint32_t number = byte_at(warp, parts, lane, offset) / 4;
-            if (!parts[NV50_ADDRESS] || number < warp->program->output_count)
-                output(warp, number)[lane] = operands.a[lane];
-        }
-        return;
-    case NV50_LOAD_LOCAL:
-    case NV50_STORE_LOCAL:
-        access_local(warp, instruction, lanes);
-        return;
-    case NV50_FROM_FLAGS:
-        merge(result, warp->flags[parts[NV50_FLAGS_IN]], UINT32_MAX);
-        break;
-    case NV50_TO_FLAGS:
-        util_for_each_bit (lane, lanes)
-            warp->flags[parts[NV50_FLAGS_OUT]][lane].u = operands.a[lane].u & 0xf;
-        return;
-    case NV50_FROM_ADDRESS:
-        merge(result, warp->addresses[parts[NV50_ADDRESS]], UINT32_MAX);
-        break;
-    case NV50_TO_ADDRESS:
-    case NV50_ADD_ADDRESS:
-        util_for_each_bit (lane, parts[NV50_DEST] ? lanes : 0)
-            warp->addresses[parts[NV50_DEST]][lane].u =
-                instruction->opcode == NV50_TO_ADDRESS
-                    ? operands.a[lane].u << parts[NV50_B] & ADDRESS_MASK
-                    : byte_at(warp, parts, lane, parts[NV50_OFFSET]);
-        return;
-    case NV50_SAMPLE ... NV50_TEXTURE_SIZE:
-        tesla_sample(warp, instruction, lanes);
-        return;
-    default:
-        is_float = tesla_calculate(warp, instruction, &operands);
-    }
-    write_result(warp, operation, &operands, is_float, lanes);
+    if (operation->instruction.opcode >= NV50_SAMPLE)
+        tesla_sample(warp, &operation->instruction, lanes);
+    else
+        execute(warp, operation, lanes);
 }

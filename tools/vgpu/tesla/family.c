@@ -8,13 +8,13 @@ extern const struct vgpu_family vgpu_tesla_family;
 static const struct vgpu_model models[] = {
     {"nv50", &vgpu_tesla_family,
      &(struct tesla_model){0x50, 0x0191, 0x030000ff, 768, NOUVEAU_CLASS_3D_NV50,
-                           NOUVEAU_CLASS_COMPUTE_NV50}},
+                           NOUVEAU_CLASS_COMPUTE_NV50, 8192}},
     {"nva0", &vgpu_tesla_family,
      &(struct tesla_model){0xa0, 0x05e1, 0x070003ff, 1024, NOUVEAU_CLASS_3D_NVA0,
-                           NOUVEAU_CLASS_COMPUTE_NV50}},
+                           NOUVEAU_CLASS_COMPUTE_NV50, 16384}},
     {"nva5", &vgpu_tesla_family,
      &(struct tesla_model){0xa5, 0x0a20, 0x07000003, 512, NOUVEAU_CLASS_3D_NVA3,
-                           NOUVEAU_CLASS_COMPUTE_NVA3}},
+                           NOUVEAU_CLASS_COMPUTE_NVA3, 16384}},
 };
 
 static void run(struct vgpu_job *job)
@@ -27,8 +27,7 @@ static void locate(const struct vgpu_job *job, char *text, size_t size)
     const struct tesla *gpu = job->gpu;
     struct util_text place = {0};
     if (gpu->operation) {
-        util_text_printf(&place, "%s instruction 0x%x `",
-                         gpu->operation->stage == TESLA_VERTEX ? "vertex" : "fragment",
+        util_text_printf(&place, "%s instruction 0x%x `", tesla_stage_names[gpu->operation->stage],
                          gpu->operation->position);
         nv50_print(&place, &gpu->operation->instruction);
         util_text_printf(&place, "` of ");
@@ -41,12 +40,6 @@ static void locate(const struct vgpu_job *job, char *text, size_t size)
 static void finish(const struct vgpu_model *model UTIL_UNUSED, void *state)
 {
     struct tesla *gpu = state;
-    for (unsigned method = 0; method < NOUVEAU_METHOD_COUNT; method++)
-        if (gpu->methods_used[method])
-            vgpu_cover("method %s", tesla_method_names[method]);
-    for (unsigned opcode = 0; opcode < NV50_OPCODE_COUNT; opcode++)
-        if (gpu->opcodes_used[opcode])
-            vgpu_cover("opcode %s", nv50_opcodes[opcode].text);
     while (gpu->channels) {
         struct tesla_channel *channel = gpu->channels;
         gpu->channels = channel->next;
@@ -55,7 +48,9 @@ static void finish(const struct vgpu_model *model UTIL_UNUSED, void *state)
         free(channel);
     }
     free(gpu->vertices.data);
+    free(gpu->emitted.data);
     free(gpu->draw);
+    free(gpu->grid);
 }
 
 const struct vgpu_family vgpu_tesla_family = {

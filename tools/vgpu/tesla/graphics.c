@@ -16,7 +16,7 @@ static void add_index(struct tesla *gpu, uint32_t index)
                     index == tesla_get(gpu, NOUVEAU_3D_RESTART_INDEX);
     add_element(gpu, (struct tesla_element){restarts ? TESLA_RESTART : TESLA_FETCHED,
                                             index + tesla_get(gpu, NOUVEAU_3D_VERTEX_ID_BASE),
-                                            index + tesla_get(gpu, NOUVEAU_3D_ELEMENT_BASE)});
+                                            index + tesla_get(gpu, NOUVEAU_3D_ELEMENT_BASE), 0});
 }
 
 /* The setup method cuts both ends off a run of packed indices, unless its count is 0. */
@@ -27,6 +27,12 @@ static void add_indices(struct tesla *gpu, uint32_t word, unsigned bits, enum no
     for (unsigned low = 0; low < 32; low += bits)
         if (!wanted || gpu->channel->elements_seen++ - first < wanted)
             add_index(gpu, word >> low & ((1u << bits) - 1));
+}
+
+static void add_range(struct tesla *gpu, uint32_t first, uint32_t count)
+{
+    for (uint32_t i = first; i != first + count; i++)
+        add_element(gpu, (struct tesla_element){TESLA_FETCHED, i, i, 0});
 }
 
 static void add_from_stream(struct tesla *gpu, struct tesla_element element, size_t word_count)
@@ -85,14 +91,28 @@ static void bind(struct tesla *gpu, uint32_t *units, uint32_t count, uint32_t va
     units[index] = nouveau_unpack(valid, words) ? nouveau_unpack(unit + 1, words) + 1 : 0;
 }
 
+/* An odd selection is a counter of 64 bits, which takes the place of the sequence too. */
+static uint64_t query_result(const struct tesla *gpu)
+{
+    const struct tesla_channel *channel = gpu->channel;
+    uint32_t select = tesla_field(gpu, NOUVEAU_3D_QUERY_GET_SELECT), value = 0;
+    uint32_t index = tesla_field(gpu, NOUVEAU_3D_QUERY_GET_INDEX);
+    if (select % 2 && select / 2 < TESLA_STATISTICS)
+        return channel->statistics[select / 2];
+    if (select == NOUVEAU_SELECT_SAMPLES)
+        value = channel->samples_passed;
+    else if (select == NOUVEAU_SELECT_FEEDBACK_OFFSET && index < TESLA_FEEDBACK_BUFFERS)
+        value = channel->feedback_offsets[index];
+    else if (select != NOUVEAU_SELECT_ZERO)
+        tesla_violation(gpu, "the counter %u is not simulated", select);
+    return (uint64_t)value << 32 | tesla_get(gpu, NOUVEAU_3D_QUERY_SEQUENCE);
+}
+
 static void write_query(struct tesla *gpu)
 {
-    uint32_t select = tesla_field(gpu, NOUVEAU_3D_QUERY_GET_SELECT);
-    if (select != NOUVEAU_SELECT_ZERO && select != NOUVEAU_SELECT_SAMPLES)
-        tesla_violation(gpu, "the counter %u is not simulated", select);
     uint64_t time = (uint64_t)vgpu_now(), address = tesla_address(gpu, NOUVEAU_3D_QUERY_ADDRESS);
-    uint32_t report[] = {tesla_get(gpu, NOUVEAU_3D_QUERY_SEQUENCE),
-                         select ? gpu->channel->samples_passed : 0, (uint32_t)time, time >> 32};
+    uint64_t result = query_result(gpu);
+    uint32_t report[] = {(uint32_t)result, result >> 32, (uint32_t)time, time >> 32};
     size_t count = tesla_field(gpu, NOUVEAU_3D_QUERY_GET_SHORT) ? 1 : UTIL_COUNT(report);
     if (address % (4 * count))
         tesla_violation(gpu, "the query's address is not aligned");
@@ -114,6 +134,13 @@ static bool condition_holds(const struct tesla *gpu)
     return !memcmp(reports, reports + 16, 8) == (mode == NOUVEAU_COND_EQUAL);
 }
 
+static void show_programs(struct tesla *gpu, void (*show)(struct tesla *, enum tesla_stage))
+{
+    for (enum tesla_stage stage = TESLA_VERTEX; stage <= TESLA_FRAGMENT; stage++)
+        if (stage != TESLA_GEOMETRY || tesla_get(gpu, NOUVEAU_3D_GP_ENABLE))
+            show(gpu, stage);
+}
+
 static void begin_or_end(struct tesla *gpu, bool begin)
 {
     struct tesla_channel *channel = gpu->channel;
@@ -125,13 +152,10 @@ static void begin_or_end(struct tesla *gpu, bool begin)
         channel->instance =
             tesla_field(gpu, NOUVEAU_3D_BEGIN_NEXT_INSTANCE) ? channel->instance + 1 : 0;
     } else if (gpu->output) {
-        tesla_print_program(gpu, TESLA_VERTEX);
-        tesla_print_program(gpu, TESLA_FRAGMENT);
+        show_programs(gpu, tesla_print_program);
     } else if (condition_holds(gpu) && !gpu->job->idle) {
-        if (gpu->job->shaders) {
-            tesla_list_program(gpu, TESLA_VERTEX);
-            tesla_list_program(gpu, TESLA_FRAGMENT);
-        }
+        if (gpu->job->shaders)
+            show_programs(gpu, tesla_list_program);
         tesla_draw(gpu);
     }
 }
@@ -147,9 +171,11 @@ void tesla_graphics_method(struct tesla *gpu, enum nouveau_method method, unsign
         begin_or_end(gpu, method == NOUVEAU_3D_BEGIN);
         break;
     case NOUVEAU_3D_VERTEX_COUNT:
-        number = tesla_get(gpu, NOUVEAU_3D_VERTEX_FIRST);
-        for (uint32_t i = 0; i < value; i++)
-            add_element(gpu, (struct tesla_element){TESLA_FETCHED, number + i, number + i});
+        add_range(gpu, tesla_get(gpu, NOUVEAU_3D_VERTEX_FIRST), value);
+        break;
+    case NOUVEAU_3D_FEEDBACK_BYTES:
+        tesla_expect(gpu, NOUVEAU_3D_FEEDBACK_BASE, 0, 0);
+        add_range(gpu, 0, value / UTIL_MAX(tesla_get(gpu, NOUVEAU_3D_FEEDBACK_STRIDE), 1));
         break;
     case NOUVEAU_3D_ELEMENT_U32:
         add_index(gpu, value);
@@ -204,12 +230,27 @@ void tesla_graphics_method(struct tesla *gpu, enum nouveau_method method, unsign
         break;
     case NOUVEAU_3D_TIC_FLUSH:
         memset(channel->texture_cache, 0, sizeof(channel->texture_cache));
+        /* fall through */
+    case NOUVEAU_3D_TEX_CACHE_CTL:
+        gpu->stale[TESLA_TEXEL_CACHE].count = 0;
+        break;
+    case NOUVEAU_3D_VERTEX_ARRAY_FLUSH:
+        gpu->stale[TESLA_VERTEX_CACHE].count = 0;
         break;
     case NOUVEAU_3D_TSC_FLUSH:
         memset(channel->sampler_cache, 0, sizeof(channel->sampler_cache));
         break;
     case NOUVEAU_3D_CODE_CB_FLUSH:
         gpu->code_flushes++;
+        gpu->stale[TESLA_CONSTANT_CACHE].count = 0;
+        break;
+    case NOUVEAU_3D_STRMOUT_OFFSET:
+        channel->feedback_offsets[index] = value;
+        break;
+    case NOUVEAU_3D_STRMOUT_LATCH:
+        channel->primitives_fed = 0;
+        if (gpu->model->class_3d == NOUVEAU_CLASS_3D_NV50)
+            memset(channel->feedback_offsets, 0, sizeof(channel->feedback_offsets));
         break;
     case NOUVEAU_3D_COUNTER_RESET:
         if (value == NOUVEAU_RESET_SAMPLES)

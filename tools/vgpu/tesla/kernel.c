@@ -48,20 +48,10 @@ static struct tesla_objects *find_channel(struct vgpu_call *call, uint32_t index
     return index < TESLA_CHANNELS && file->channels[index].channel ? &file->channels[index] : NULL;
 }
 
-/* The common part has no list of a file's handles, so the highest one is kept. */
-static struct vgpu_buffer *find_buffer(struct vgpu_call *call, uint32_t handle)
-{
-    struct tesla_file *file = vgpu_file_state(call);
-    struct vgpu_buffer *buffer = vgpu_buffer_find(call, handle);
-    if (buffer)
-        file->last_handle = UTIL_MAX(file->last_handle, handle);
-    return buffer;
-}
-
 static int describe_buffer(struct vgpu_call *call, void *argument)
 {
     struct drm_nouveau_gem_info *info = argument;
-    const struct vgpu_buffer *buffer = find_buffer(call, info->handle);
+    const struct vgpu_buffer *buffer = vgpu_buffer_find(call, info->handle);
     if (!buffer)
         return vgpu_refuse(call, ENOENT, "there is no buffer %u", info->handle);
     info->domain = buffer->attributes[TESLA_DOMAIN];
@@ -186,7 +176,7 @@ static int free_object(struct vgpu_call *call, void *argument)
 static int wait_for_buffer(struct vgpu_call *call, void *argument)
 {
     const struct drm_nouveau_gem_cpu_prep *request = argument;
-    const struct vgpu_buffer *buffer = find_buffer(call, request->handle);
+    const struct vgpu_buffer *buffer = vgpu_buffer_find(call, request->handle);
     if (!buffer)
         return vgpu_refuse(call, ENOENT, "there is no buffer %u", request->handle);
     uint64_t fence =
@@ -199,7 +189,8 @@ static int wait_for_buffer(struct vgpu_call *call, void *argument)
 static int end_access(struct vgpu_call *call, void *argument)
 {
     const struct drm_nouveau_gem_cpu_fini *request = argument;
-    return find_buffer(call, request->handle) ? 0 : vgpu_refuse(call, ENOENT, "no such buffer");
+    return vgpu_buffer_find(call, request->handle) ? 0
+                                                   : vgpu_refuse(call, ENOENT, "no such buffer");
 }
 
 struct submit {
@@ -207,70 +198,40 @@ struct submit {
     struct tesla_push pushes[NOUVEAU_GEM_MAX_PUSH];
 };
 
+/* `uses` is by handle. */
 static int list_buffers(struct vgpu_call *call, const struct drm_nouveau_gem_pushbuf_bo *list,
-                        uint32_t count)
+                        uint32_t count, struct vgpu_use *uses)
 {
-    const struct tesla_file *file = vgpu_file_state(call);
-    for (uint32_t handle = 1; handle <= file->last_handle; handle++) {
-        struct vgpu_buffer *buffer = find_buffer(call, handle);
-        if (buffer)
-            buffer->attributes[TESLA_LISTED] = 0;
-    }
     for (uint32_t i = 0; i < count; i++) {
-        struct vgpu_buffer *buffer = find_buffer(call, list[i].handle);
+        struct vgpu_buffer *buffer = vgpu_buffer_find(call, list[i].handle);
         uint32_t domains = list[i].write_domains ? list[i].write_domains : list[i].read_domains;
         if (!buffer)
             return vgpu_refuse(call, ENOENT, "there is no buffer %u", list[i].handle);
-        if (buffer->attributes[TESLA_LISTED])
+        if (uses[list[i].handle].buffer)
             return vgpu_refuse(call, EINVAL, "buffer %u is listed twice", list[i].handle);
         if (!(domains & list[i].valid_domains & DOMAINS))
             return vgpu_refuse(call, EINVAL, "buffer %u has no valid domain", list[i].handle);
-        buffer->attributes[TESLA_LISTED] = VGPU_READ | (list[i].write_domains ? VGPU_WRITE : 0);
+        uses[list[i].handle] =
+            (struct vgpu_use){buffer, VGPU_READ | (list[i].write_domains ? VGPU_WRITE : 0), false};
     }
     return 0;
 }
 
-/*
- * The GPU sees every buffer of the file, and Mesa relies on that for its fence and constants. Only
- * the listed ones are fenced, and the GPU side insists on the list for surfaces and vertices.
- */
+/* A real GPU sees every buffer that the kernel has not evicted, and Mesa relies on that. */
 static int queue(struct vgpu_call *call, const struct submit *submit, uint32_t push_count,
-                 uint64_t *fence)
+                 struct vgpu_use *uses, uint64_t *fence)
 {
-    uint32_t last = ((const struct tesla_file *)vgpu_file_state(call))->last_handle;
-    struct vgpu_use *uses = calloc(last + 1, sizeof(*uses));
-    struct {
-        const struct vgpu_buffer *buffer;
-        uint64_t last_use, last_write;
-        uint32_t listed;
-    } *before = calloc(last + 1, sizeof(*before));
+    uint32_t last = vgpu_buffer_last_handle(call);
     size_t count = 0;
-    int error = uses && before ? 0 : ENOMEM;
-    for (uint32_t handle = 1; !error && handle <= last; handle++) {
-        struct vgpu_buffer *buffer = find_buffer(call, handle);
-        if (!buffer)
-            continue;
-        uses[count++] = (struct vgpu_use){buffer, VGPU_READ | VGPU_WRITE};
-        before[handle].buffer = buffer;
-        before[handle].last_use = buffer->last_use;
-        before[handle].last_write = buffer->last_write;
-        before[handle].listed = buffer->attributes[TESLA_LISTED];
-    }
-    if (!error)
-        error = vgpu_submit(call, uses, count, submit,
-                            sizeof(submit->objects) + push_count * sizeof(*submit->pushes), fence);
-    for (uint32_t handle = 1; !error && handle <= last; handle++) {
-        struct vgpu_buffer *buffer = find_buffer(call, handle);
-        if (!buffer || buffer != before[handle].buffer || buffer->last_use != *fence)
-            continue;
-        if (!before[handle].listed)
-            buffer->last_use = before[handle].last_use;
-        if (!(before[handle].listed & VGPU_WRITE))
-            buffer->last_write = before[handle].last_write;
-    }
-    free(uses);
-    free(before);
-    return error;
+    for (uint32_t handle = 1; handle <= last; handle++)
+        if (uses[handle].buffer)
+            uses[count++] = uses[handle];
+    for (uint32_t handle = 1; vgpu_is_lenient() && handle <= last; handle++)
+        if (vgpu_buffer_find(call, handle))
+            uses[count++] =
+                (struct vgpu_use){vgpu_buffer_find(call, handle), VGPU_READ | VGPU_WRITE, true};
+    return vgpu_submit(call, uses, count, submit,
+                       sizeof(submit->objects) + push_count * sizeof(*submit->pushes), fence);
 }
 
 static int submit_pushes(struct vgpu_call *call, void *argument)
@@ -302,21 +263,24 @@ static int submit_pushes(struct vgpu_call *call, void *argument)
     if (!error)
         error = vgpu_copy_array(call, (void **)&pushes, request->push, request->nr_push,
                                 sizeof(*pushes));
+    struct vgpu_use *uses = calloc(2 * (size_t)vgpu_buffer_last_handle(call) + 1, sizeof(*uses));
     if (!error)
-        error = list_buffers(call, list, request->nr_buffers);
+        error = uses ? list_buffers(call, list, request->nr_buffers, uses) : ENOMEM;
     for (uint32_t i = 0; !error && i < request->nr_push; i++) {
         uint64_t offset = pushes[i].offset;
         uint64_t size = pushes[i].length & ~(uint64_t)NOUVEAU_PUSH_NO_PREFETCH;
-        const struct vgpu_buffer *buffer = pushes[i].bo_index < request->nr_buffers
-                                               ? find_buffer(call, list[pushes[i].bo_index].handle)
-                                               : NULL;
+        const struct vgpu_buffer *buffer =
+            pushes[i].bo_index < request->nr_buffers
+                ? vgpu_buffer_find(call, list[pushes[i].bo_index].handle)
+                : NULL;
         if (!buffer || (offset | size) % 4 || offset > buffer->size || size > buffer->size - offset)
             error = vgpu_refuse(call, EINVAL, "push %u is not whole words of a listed buffer", i);
         else
             submit.pushes[i] = (struct tesla_push){buffer->address + offset, size};
     }
     if (!error)
-        error = queue(call, &submit, request->nr_push, &fence);
+        error = queue(call, &submit, request->nr_push, uses, &fence);
+    free(uses);
     free(list);
     free(pushes);
     return !error && waits ? vgpu_fence_wait(fence, INT64_MAX) : error;

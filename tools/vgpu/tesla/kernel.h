@@ -9,10 +9,11 @@
 
 struct tesla_model {
     uint32_t chipset, pci_device, units, memory_mib, class_3d, class_compute;
+    uint32_t registers; /* of one processor */
 };
 
-/* A buffer's attributes. LISTED is the enum vgpu_access under which the submit lists it. */
-enum tesla_attribute { TESLA_DOMAIN, TESLA_TILE_MODE, TESLA_TILE_FLAGS, TESLA_LISTED };
+/* A buffer's attributes. */
+enum tesla_attribute { TESLA_DOMAIN, TESLA_TILE_MODE, TESLA_TILE_FLAGS };
 
 struct tesla_objects {
     uint32_t channel; /* never used twice; 0 if this one is free */
@@ -22,7 +23,6 @@ struct tesla_objects {
 };
 
 struct tesla_file {
-    uint32_t last_handle;
     struct tesla_objects channels[TESLA_CHANNELS];
 };
 

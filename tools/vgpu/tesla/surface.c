@@ -9,12 +9,37 @@ struct vgpu_span tesla_memory(const struct tesla *gpu, uint64_t address, enum vg
 {
     struct vgpu_span span = vgpu_span(gpu->job, address, access, what);
     const uint32_t *attributes = vgpu_binding_at(gpu->job, address)->attributes;
-    if (access & ~attributes[TESLA_LISTED])
-        tesla_violation(gpu, "the submit does not list the %s at 0x%llx for %s", what,
-                        (unsigned long long)address, access & VGPU_WRITE ? "writing" : "reading");
     if (tiled && !(attributes[TESLA_TILE_FLAGS] & NOUVEAU_GEM_TILE_LAYOUT_MASK))
         tesla_violation(gpu, "the %s is tiled, but its buffer has a linear memory type", what);
     return span;
+}
+
+void tesla_cache_write(struct tesla *gpu, uint64_t address, uint64_t size)
+{
+    for (unsigned cache = 0; cache < TESLA_CACHES; cache++)
+        vgpu_ranges_add(&gpu->stale[cache], address, size);
+}
+
+void tesla_cache_read(const struct tesla *gpu, enum tesla_cache cache, uint64_t address,
+                      uint64_t size)
+{
+    static const char *const flushes[] = {"TEX_CACHE_CTL", "VERTEX_ARRAY_FLUSH", "CODE_CB_FLUSH"};
+    if (vgpu_ranges_overlap(&gpu->stale[cache], address, size))
+        tesla_violation(gpu, "the GPU wrote the data at 0x%llx, and reads it without %s",
+                        (unsigned long long)address, flushes[cache]);
+}
+
+void tesla_render_to(struct tesla *gpu, const struct tesla_surface *surface)
+{
+    if (!surface->bytes)
+        return;
+    uint64_t size = surface->linear ? (uint64_t)surface->pitch * surface->height
+                                    : nouveau_tiled_size(surface->block, surface->pitch,
+                                                         surface->height, surface->z + 1);
+    if (vgpu_ranges_overlap(&gpu->sampled, surface->memory.address, size))
+        tesla_violation(gpu, "an earlier draw samples the %s, and there was no SERIALIZE since",
+                        surface->memory.what);
+    tesla_cache_write(gpu, surface->memory.address, size);
 }
 
 struct nouveau_block tesla_block(const struct tesla *gpu, uint32_t tile_mode)
@@ -70,6 +95,16 @@ struct vgpu_format tesla_color_format(const struct tesla *gpu, uint32_t number)
 
 struct vgpu_format tesla_texture_format(const struct tesla *gpu, uint32_t layout, uint32_t type)
 {
+    static const uint8_t blocks[] = {VGPU_DXT1, VGPU_DXT3, VGPU_DXT5, VGPU_RGTC, VGPU_RGTC};
+    if (layout >= NOUVEAU_LAYOUT_DXT1 && layout <= NOUVEAU_LAYOUT_RGTC2) {
+        uint8_t number = blocks[layout - NOUVEAU_LAYOUT_DXT1];
+        bool small = layout == NOUVEAU_LAYOUT_DXT1 || layout == NOUVEAU_LAYOUT_RGTC1;
+        return (struct vgpu_format){
+            number == VGPU_RGTC && type == NOUVEAU_TYPE_SNORM ? VGPU_SIGNED_RGTC : number,
+            {64, small ? 0 : 64},
+            VGPU_RGBA,
+            false};
+    }
     struct vgpu_format format = format_of(gpu, AS_TEXTURE, layout, type);
     if (format.bits[0] == 9)
         format.number = VGPU_SHARED_EXPONENT;

@@ -5,6 +5,7 @@
 #include "tools/vgpu/job.h"
 #include "tools/vgpu/tesla/kernel.h"
 #include "tools/vgpu/units/format.h"
+#include "tools/vgpu/units/ranges.h"
 
 #define TESLA_ATTRIBUTES 16
 #define TESLA_TARGETS 8
@@ -13,13 +14,39 @@
 #define TESLA_SAMPLERS 16
 #define TESLA_CACHED_DESCRIPTORS 256
 
-enum tesla_stage { TESLA_VERTEX, TESLA_GEOMETRY, TESLA_FRAGMENT, TESLA_STAGES };
+#define TESLA_FEEDBACK_BUFFERS 4
+
+enum tesla_stage { TESLA_VERTEX, TESLA_GEOMETRY, TESLA_FRAGMENT, TESLA_COMPUTE, TESLA_STAGES };
+
+/* The stage whose constants, textures and samplers a stage uses. */
+static inline enum tesla_stage tesla_bindings_of(enum tesla_stage stage)
+{
+    return UTIL_MIN(stage, TESLA_FRAGMENT);
+}
+
+/* The counters that a query can ask for, in the hardware's order. */
+enum tesla_statistic {
+    TESLA_VERTICES_IN,
+    TESLA_PRIMITIVES_IN,
+    TESLA_VERTEX_THREADS,
+    TESLA_GEOMETRY_THREADS,
+    TESLA_GEOMETRY_PRIMITIVES,
+    TESLA_PRIMITIVES_FED,
+    TESLA_PRIMITIVES_GENERATED,
+    TESLA_PRIMITIVES_TO_CLIP,
+    TESLA_PRIMITIVES_DRAWN,
+    TESLA_PIXELS,
+    TESLA_STATISTICS
+};
+
+enum tesla_cache { TESLA_TEXEL_CACHE, TESLA_VERTEX_CACHE, TESLA_CONSTANT_CACHE, TESLA_CACHES };
 
 /* What the stream gave between BEGIN and END. */
 struct tesla_element {
     enum { TESLA_FETCHED, TESLA_PACKED, TESLA_CURRENT, TESLA_RESTART } kind;
     uint32_t id;
-    uint32_t index; /* in the arrays, or of the first word in `words` */
+    uint32_t index;  /* in the arrays, or of the first word in `words` */
+    uint32_t vertex; /* once it is shaded */
 };
 
 struct tesla_list {
@@ -43,6 +70,7 @@ struct tesla_channel {
     bool written[NOUVEAU_ENGINES][NOUVEAU_METHOD_WORDS];
 
     uint64_t bytes_sent; /* of the 2D engine's image */
+    uint32_t image_pixel_bytes;
     struct tesla_constants {
         uint64_t address;
         uint32_t size;
@@ -54,6 +82,9 @@ struct tesla_channel {
     struct tesla_cached_descriptor texture_cache[TESLA_CACHED_DESCRIPTORS];
     struct tesla_cached_descriptor sampler_cache[TESLA_CACHED_DESCRIPTORS];
     uint32_t samples_passed;
+    uint64_t statistics[TESLA_STATISTICS];
+    uint32_t feedback_offsets[TESLA_FEEDBACK_BUFFERS], primitives_fed;
+    uint16_t block_size[3];
 
     bool drawing;
     uint32_t instance, next_id, elements_seen, packed_words;
@@ -67,8 +98,12 @@ struct tesla {
     FILE *output; /* if set, methods are printed and nothing is drawn */
     struct tesla_channel *channels, *channel;
     struct tesla_draw *draw;
-    struct tesla_list vertices;
+    struct tesla_grid *grid;
+    struct tesla_list vertices, emitted;
     uint64_t code_flushes;
+
+    /* In this job: what was written since each cache's flush, and sampled since SERIALIZE. */
+    struct vgpu_ranges stale[TESLA_CACHES], sampled;
 
     /* What lies at each offset of each class. */
     struct tesla_slot {
@@ -78,18 +113,25 @@ struct tesla {
         uint32_t unknown_bits;
     } slots[NOUVEAU_ENGINES][NOUVEAU_METHOD_WORDS];
 
-    /* Where it stands, and what it has seen. */
+    /* Where it stands. */
     uint32_t address;
     const struct tesla_slot *slot;
     const struct tesla_operation *operation;
-    bool methods_used[NOUVEAU_METHOD_COUNT], opcodes_used[256];
 };
 
 #define tesla_violation(gpu, ...) vgpu_violation((gpu)->job, __VA_ARGS__)
 
+/* For a rule that Mesa breaks, and that the hardware survives. It returns if the job is lenient. */
+#define tesla_objection(gpu, ...)                                                                  \
+    ((gpu)->job->lenient ? (void)0 : tesla_violation(gpu, __VA_ARGS__))
+
 /* ---- commands.c ---- */
 
 void tesla_run(struct vgpu_job *job, FILE *output);
+
+void tesla_set(struct tesla_channel *channel, enum nouveau_method method, unsigned index,
+               uint32_t value);
+bool tesla_is_written(const struct tesla *gpu, enum nouveau_method method, unsigned index);
 
 /* The last value of a method. It is a violation if there has been none. */
 uint32_t tesla_at(const struct tesla *gpu, enum nouveau_method method, unsigned index);
@@ -138,9 +180,16 @@ void *tesla_append(const struct tesla *gpu, struct tesla_list *list, size_t coun
 /* ---- decode.c ---- */
 
 extern const char *const tesla_method_names[NOUVEAU_METHOD_COUNT];
+extern const char *const tesla_field_names[NOUVEAU_FIELD_COUNT];
+extern const char *const tesla_stage_names[TESLA_STAGES];
 void tesla_print_method(const struct tesla *gpu, uint32_t value);
 void tesla_print_program(struct tesla *gpu, enum tesla_stage stage);
 void tesla_list_program(struct tesla *gpu, enum tesla_stage stage);
+
+/* ---- coverage.c ---- */
+
+void tesla_cover_method(enum nouveau_method method, uint32_t value);
+void tesla_cover_descriptor(bool is_texture, const uint32_t *words);
 
 /* ---- surface.c ---- */
 
@@ -153,9 +202,17 @@ struct tesla_surface {
     struct vgpu_format format;
 };
 
-/* Memory of a buffer that the submit must list for this access, and with a fitting type. */
+/* Memory of a buffer whose type must fit. */
 struct vgpu_span tesla_memory(const struct tesla *gpu, uint64_t address, enum vgpu_access access,
                               bool tiled, const char *what);
+
+/* A read of what a draw, a clear or a launch has written needs a flush of its cache first. */
+void tesla_cache_write(struct tesla *gpu, uint64_t address, uint64_t size);
+void tesla_cache_read(const struct tesla *gpu, enum tesla_cache cache, uint64_t address,
+                      uint64_t size);
+
+/* Notes the write, which must not overtake a draw that samples the surface. */
+void tesla_render_to(struct tesla *gpu, const struct tesla_surface *surface);
 
 struct nouveau_block tesla_block(const struct tesla *gpu, uint32_t tile_mode);
 
@@ -186,5 +243,7 @@ void tesla_copy_method(struct tesla *gpu, enum nouveau_method method, unsigned i
                        uint32_t value);
 void tesla_graphics_method(struct tesla *gpu, enum nouveau_method method, unsigned index,
                            uint32_t value);
+void tesla_compute_method(struct tesla *gpu, enum nouveau_method method, unsigned index,
+                          uint32_t value);
 void tesla_clear(struct tesla *gpu);
 void tesla_draw(struct tesla *gpu);

@@ -63,6 +63,8 @@ static const void *fetch(const struct tesla *gpu, struct attribute *attribute, u
                            "vertex past its array");
     if (address - attribute->memory.address >= attribute->memory.size)
         attribute->memory = tesla_memory(gpu, address, VGPU_READ, false, "vertex array");
+    if (gpu->stale[TESLA_VERTEX_CACHE].count)
+        tesla_cache_read(gpu, TESLA_VERTEX_CACHE, address, size);
     gpu->job->counters.bytes_read += size;
     return vgpu_span_at(gpu->job, &attribute->memory, address - attribute->memory.address, size);
 }
@@ -98,87 +100,119 @@ static void load_inputs(struct tesla *gpu, struct attribute *attributes,
         inputs[count++][lane].u = element->id;
     if (tesla_field(gpu, NOUVEAU_3D_VP_BUILTINS_INSTANCE_ID))
         inputs[count++][lane].u = channel->instance;
-    if (!count)
+    if (!count && !tesla_field(gpu, NOUVEAU_3D_VP_BUILTINS_PRIMITIVE_ID))
         tesla_violation(gpu, "the vertex program has no input");
-    gpu->draw->vertex_program.input_count = count;
+    gpu->draw->programs[TESLA_VERTEX].input_count = count;
 }
 
-struct routing {
-    uint32_t count, first_distance, distance_count, size_slot;
-    uint8_t results[TESLA_SLOTS];
-    uint64_t clamped;
-    bool sizes_points;
-    float point_size;
-};
-
-static struct routing open_routing(const struct tesla *gpu)
+/* The last stage before the rasteriser also says what the slots mean. */
+static void describe_slots(const struct tesla *gpu, struct tesla_routing *routing)
 {
-    struct routing routing = {.count = tesla_get(gpu, NOUVEAU_3D_RESULT_MAP_SIZE),
-                              .first_distance = tesla_field(gpu, NOUVEAU_3D_SLOT_CLIP_FIRST),
-                              .distance_count = tesla_field(gpu, NOUVEAU_3D_SLOT_CLIP_COUNT),
-                              .size_slot = tesla_field(gpu, NOUVEAU_3D_SLOT_POINT_SIZE_SLOT),
-                              .sizes_points = tesla_field(gpu, NOUVEAU_3D_SLOT_POINT_SIZE_ENABLE)};
     const struct tesla_linkage *linkage = &gpu->draw->linkage;
-    if (routing.count < 4 || routing.count > TESLA_SLOTS || routing.size_slot >= routing.count ||
-        routing.distance_count > VGPU_CLIP_DISTANCES ||
-        routing.first_distance + routing.distance_count > routing.count ||
-        linkage->first + linkage->count > routing.count ||
-        linkage->back_color + linkage->color_count > routing.count)
-        tesla_violation(gpu, "the linkage does not fit a map of %u slots", routing.count);
+    uint32_t count = routing->count;
+    routing->first_distance = tesla_field(gpu, NOUVEAU_3D_SLOT_CLIP_FIRST);
+    routing->distance_count = tesla_field(gpu, NOUVEAU_3D_SLOT_CLIP_COUNT);
+    routing->size_slot = tesla_field(gpu, NOUVEAU_3D_SLOT_POINT_SIZE_SLOT);
+    routing->sizes_points = tesla_field(gpu, NOUVEAU_3D_SLOT_POINT_SIZE_ENABLE);
+    if (count < 4 || routing->size_slot >= count || linkage->layer_slot >= count ||
+        linkage->viewport_slot >= count || routing->distance_count > VGPU_CLIP_DISTANCES ||
+        routing->first_distance + routing->distance_count > count ||
+        linkage->first + linkage->count > count ||
+        linkage->back_color + linkage->color_count > count)
+        tesla_violation(gpu, "the linkage does not fit a map of %u slots", count);
+    for (uint32_t i = 0; i < count && tesla_field(gpu, NOUVEAU_3D_SLOT_COLOR_CLAMP); i++)
+        if (i - linkage->front_color < linkage->color_count ||
+            i - linkage->back_color < linkage->color_count)
+            routing->clamped |= UINT64_C(1) << i;
+    if (!routing->sizes_points &&
+        (gpu->draw->corner_count == 1 || tesla_is_written(gpu, NOUVEAU_3D_POINT_SIZE, 0)))
+        routing->point_size = tesla_float(gpu, NOUVEAU_3D_POINT_SIZE, 0);
+}
+
+struct tesla_routing tesla_open_routing(const struct tesla *gpu, enum tesla_stage stage)
+{
+    bool vertex = stage == TESLA_VERTEX;
+    enum nouveau_method map = vertex ? NOUVEAU_3D_RESULT_MAP : NOUVEAU_3D_GP_RESULT_MAP;
+    uint32_t declared = tesla_get(gpu, vertex ? NOUVEAU_3D_VP_RESULTS : NOUVEAU_3D_GP_RESULTS);
+    struct tesla_routing routing = {
+        .count =
+            tesla_get(gpu, vertex ? NOUVEAU_3D_RESULT_MAP_SIZE : NOUVEAU_3D_GP_RESULT_MAP_SIZE),
+        .one = vertex ? NOUVEAU_RESULT_ONE : NOUVEAU_RESULT_GEOMETRY_ONE};
+    if (routing.count - 1 >= TESLA_SLOTS)
+        tesla_violation(gpu, "a map cannot have %u slots", routing.count);
     for (uint32_t i = 0; i < routing.count; i++) {
-        routing.results[i] = tesla_at(gpu, NOUVEAU_3D_RESULT_MAP, i / 4) >> i % 4 * 8;
-        if (tesla_field(gpu, NOUVEAU_3D_SLOT_COLOR_CLAMP) &&
-            (i - linkage->front_color < linkage->color_count ||
-             i - linkage->back_color < linkage->color_count))
-            routing.clamped |= UINT64_C(1) << i;
+        uint32_t result = routing.results[i] = tesla_at(gpu, map, i / 4) >> i % 4 * 8;
+        if (result >= declared && (result | 1) != routing.one)
+            tesla_objection(gpu, "slot %u takes result %u, but the program declares %u", i, result,
+                            declared);
     }
-    if (!routing.sizes_points &&
-        tesla_field(gpu, NOUVEAU_3D_BEGIN_PRIMITIVE) == NOUVEAU_PRIMITIVE_POINTS)
-        routing.point_size = tesla_float(gpu, NOUVEAU_3D_POINT_SIZE, 0);
+    if (!vertex || !gpu->draw->has_geometry)
+        describe_slots(gpu, &routing);
     return routing;
 }
 
-static void route(const struct routing *routing, const struct tesla_warp *warp, unsigned lane,
-                  struct tesla_vertex *vertex)
+void tesla_route(const struct tesla_routing *routing, const struct tesla_warp *warp, unsigned lane,
+                 struct tesla_vertex *vertex)
 {
     for (uint32_t i = 0; i < routing->count; i++) {
         uint32_t result = routing->results[i];
-        if (result < TESLA_SLOTS)
+        if (result < routing->one - 1)
             vertex->slots[i] = warp->outputs[result][lane];
         else
-            vertex->slots[i].f = result == NOUVEAU_RESULT_ONE;
+            vertex->slots[i].f = result == routing->one;
         if (routing->clamped >> i & 1)
             vertex->slots[i].f = UTIL_CLAMP(vertex->slots[i].f, 0, 1);
     }
     float size = routing->sizes_points ? vertex->slots[routing->size_slot].f : routing->point_size;
     vertex->base = (struct vgpu_vertex){.point_size = size > 1 ? size : 1};
     memcpy(vertex->base.position, vertex->slots, sizeof(vertex->base.position));
-    memcpy(vertex->base.distances, vertex->slots + routing->first_distance,
-           routing->distance_count * sizeof(float));
+    for (uint32_t i = 0; i < routing->distance_count; i++)
+        vertex->base.distances[i] = vertex->slots[routing->first_distance + i].f;
 }
 
-const struct tesla_vertex *tesla_shade_vertices(struct tesla *gpu)
+/* The cache is never emptied, so what it names has to prove that it is the same. */
+static bool reuse_vertex(struct tesla_draw *draw, struct tesla_element *elements, uint32_t place)
+{
+    struct tesla_element *element = &elements[place];
+    uint32_t *cached = &draw->vertex_cache[element->index % TESLA_CACHED_VERTICES];
+    const struct tesla_element *earlier = *cached < place ? &elements[*cached] : NULL;
+    *cached = place;
+    if (!earlier || earlier->kind != element->kind || earlier->index != element->index ||
+        earlier->id != element->id)
+        return false;
+    element->vertex = earlier->vertex;
+    return true;
+}
+
+void tesla_shade_vertices(struct tesla *gpu)
 {
     struct tesla_warp *warp = &gpu->draw->warp;
-    const struct tesla_element *elements = gpu->channel->elements.data;
-    size_t count = gpu->channel->elements.count;
-    struct routing routing = open_routing(gpu);
+    struct tesla_element *elements = gpu->channel->elements.data;
+    uint32_t count = gpu->channel->elements.count;
+    struct tesla_routing routing = tesla_open_routing(gpu, TESLA_VERTEX);
     struct attribute attributes[TESLA_ATTRIBUTES];
     for (unsigned i = 0; i < TESLA_ATTRIBUTES; i++)
         attributes[i] = open_attribute(gpu, i);
     gpu->vertices.count = 0;
-    struct tesla_vertex *vertices = tesla_append(gpu, &gpu->vertices, count, sizeof(*vertices));
-    warp->program = &gpu->draw->vertex_program;
+    warp->program = &gpu->draw->programs[TESLA_VERTEX];
     tesla_open_program(gpu, warp->program, TESLA_VERTEX);
-    for (size_t first = 0; first < count; first += TESLA_LANES) {
-        unsigned lane_count = UTIL_MIN(count - first, TESLA_LANES);
-        for (unsigned lane = 0; lane < lane_count; lane++)
-            load_inputs(gpu, attributes, &elements[first + lane], lane);
-        gpu->job->counters.vertex_instructions +=
-            tesla_run_warp(warp, UINT32_MAX >> (TESLA_LANES - lane_count));
-        for (unsigned lane = 0; lane < lane_count; lane++)
-            route(&routing, warp, lane, &vertices[first + lane]);
+    for (uint32_t next = 0; next < count;) {
+        unsigned lanes = 0;
+        for (; next < count && lanes < TESLA_LANES; next++) {
+            if (elements[next].kind == TESLA_RESTART || reuse_vertex(gpu->draw, elements, next))
+                continue;
+            elements[next].vertex = gpu->vertices.count + lanes;
+            load_inputs(gpu, attributes, &elements[next], lanes++);
+        }
+        if (!lanes)
+            break;
+        gpu->job->counters.vertex_instructions += tesla_run_warp(warp, tesla_first_lanes(lanes));
+        struct tesla_vertex *vertices = tesla_append(gpu, &gpu->vertices, lanes, sizeof(*vertices));
+        for (unsigned lane = 0; lane < lanes; lane++)
+            tesla_route(&routing, warp, lane, &vertices[lane]);
     }
-    gpu->job->counters.vertices += count;
-    return vertices;
+    gpu->job->counters.vertices += gpu->vertices.count;
+    gpu->channel->statistics[TESLA_VERTICES_IN] += count;
+    gpu->channel->statistics[TESLA_VERTEX_THREADS] += gpu->vertices.count;
+    tesla_close_program(gpu, warp->program);
 }

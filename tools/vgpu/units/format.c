@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static float from_srgb(float value)
+float vgpu_from_srgb(float value)
 {
     return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
 }
@@ -88,7 +88,7 @@ void vgpu_unpack(const struct vgpu_format *format, const void *pixel, union vgpu
         value[channel] = unpack_field(format->number, bits,
                                       (uint32_t)(fields[shift / 64] >> shift % 64) & ones(bits));
         if (format->srgb && channel < 3)
-            value[channel].f = from_srgb(value[channel].f);
+            value[channel].f = vgpu_from_srgb(value[channel].f);
     }
 }
 
@@ -121,25 +121,4 @@ void vgpu_pack(const struct vgpu_format *format, void *pixel, const union vgpu_v
                               << shift % 64;
     }
     memcpy(pixel, fields, vgpu_format_bytes(format));
-}
-
-/* OES_compressed_ETC1_RGB8_texture. */
-void vgpu_unpack_etc1(const uint8_t block[8], unsigned x, unsigned y, union vgpu_value value[4])
-{
-    static const uint8_t steps[8][2] = {{2, 8},   {5, 17},  {9, 29},   {13, 42},
-                                        {18, 60}, {24, 80}, {33, 106}, {47, 183}};
-    bool differential = block[3] & 2, second = (block[3] & 1 ? y : x) >= 2;
-    unsigned texel = 4 * x + y;
-    int step = steps[block[3] >> (second ? 2 : 5) & 7][block[7 - texel / 8] >> texel % 8 & 1];
-    if (block[5 - texel / 8] >> texel % 8 & 1)
-        step = -step;
-    for (unsigned i = 0; i < 3; i++) {
-        int base = (block[i] >> (second ? 0 : 4) & 15) * 17;
-        if (differential) {
-            base = ((block[i] >> 3) + (second ? ((block[i] & 7) ^ 4) - 4 : 0)) & 31;
-            base = base << 3 | base >> 2;
-        }
-        value[i].f = (float)UTIL_CLAMP(base + step, 0, 255) / 255;
-    }
-    value[3].f = 1;
 }

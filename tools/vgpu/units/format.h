@@ -28,7 +28,13 @@ enum vgpu_number {
     VGPU_FIXED,           /* 16.16 */
     VGPU_FLOAT,           /* of 32, 16, 11 or 10 bits */
     VGPU_SHARED_EXPONENT, /* 9, 9, 9 and 5 bits; read only */
-    VGPU_ETC1,            /* 8 bytes for 4 by 4 texels; only textures read it */
+    /* Blocks of 4 by 4 texels, which only textures read. But for ETC1, `bits` is a block's size. */
+    VGPU_ETC1,
+    VGPU_DXT1,
+    VGPU_DXT3,
+    VGPU_DXT5,
+    VGPU_RGTC, /* 64 bits for each channel */
+    VGPU_SIGNED_RGTC,
 };
 
 #define VGPU_RGBA                                                                                  \
@@ -48,6 +54,11 @@ struct vgpu_format {
 static inline unsigned vgpu_format_bytes(const struct vgpu_format *format)
 {
     return (format->bits[0] + format->bits[1] + format->bits[2] + format->bits[3]) / 8u;
+}
+
+static inline bool vgpu_format_is_compressed(const struct vgpu_format *format)
+{
+    return format->number >= VGPU_ETC1;
 }
 
 static inline bool vgpu_format_is_integer(const struct vgpu_format *format)
@@ -71,7 +82,9 @@ void vgpu_unpack(const struct vgpu_format *format, const void *pixel, union vgpu
 void vgpu_pack(const struct vgpu_format *format, void *pixel, const union vgpu_value value[4],
                unsigned mask);
 
-void vgpu_unpack_etc1(const uint8_t block[8], unsigned x, unsigned y, union vgpu_value value[4]);
+void vgpu_unpack_block(const struct vgpu_format *format, const uint8_t *block, unsigned x,
+                       unsigned y, union vgpu_value value[4]);
+float vgpu_from_srgb(float value);
 
 /* These two have no branches, so that loops over lanes vectorise. */
 static inline float vgpu_from_half(uint32_t half)

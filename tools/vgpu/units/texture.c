@@ -22,14 +22,14 @@ struct footprint {
     int layer, face;
 };
 
-static int face_of(const float direction[3])
+int vgpu_cube_face(const float direction[3])
 {
     float x = fabsf(direction[0]), y = fabsf(direction[1]), z = fabsf(direction[2]);
     int axis = z >= x && z >= y ? 2 : y >= x ? 1 : 0;
     return 2 * axis + (direction[axis] < 0);
 }
 
-static void project_on_face(int face, const float direction[3], float coord[2])
+void vgpu_project_on_face(int face, const float direction[3], float coord[2])
 {
     float scale = 0.5f / fabsf(direction[face / 2]);
     coord[0] = direction[faces[face].s_axis] * (float)faces[face].s_sign * scale + 0.5f;
@@ -45,7 +45,7 @@ float vgpu_texture_lod(const struct vgpu_texture *texture, const struct vgpu_sam
         const float *step = direction ? dy : dx;
         float on_face[3] = {0}, squared = 0;
         if (texture->cube) {
-            int face = face_of(coord), major = face / 2;
+            int face = vgpu_cube_face(coord), major = face / 2;
             int axes[2] = {faces[face].s_axis, faces[face].t_axis};
             for (unsigned i = 0; i < 2; i++)
                 on_face[i] = (step[axes[i]] - coord[axes[i]] * step[major] / coord[major]) /
@@ -65,8 +65,9 @@ static inline void read_texel(struct vgpu_job *job, const struct vgpu_texture *t
                               struct vgpu_level *level, uint32_t x, uint32_t y, uint32_t z,
                               union vgpu_value texel[4])
 {
-    bool compressed = texture->format.number == VGPU_ETC1;
-    unsigned bytes = compressed ? ETC1_BLOCK_BYTES : vgpu_format_bytes(&texture->format);
+    bool compressed = vgpu_format_is_compressed(&texture->format);
+    unsigned bytes = texture->format.number == VGPU_ETC1 ? ETC1_BLOCK_BYTES
+                                                         : vgpu_format_bytes(&texture->format);
     uint32_t column = compressed ? x / 4 : x, row = compressed ? y / 4 : y;
     uint64_t offset = texture->offset ? texture->offset(texture, level, column, row, z)
                                       : z * level->layer_pitch + row * level->row_pitch +
@@ -77,7 +78,7 @@ static inline void read_texel(struct vgpu_job *job, const struct vgpu_texture *t
     job->counters.texels++;
     job->counters.bytes_read += bytes;
     if (compressed)
-        vgpu_unpack_etc1(data, x % 4, y % 4, texel);
+        vgpu_unpack_block(&texture->format, data, x % 4, y % 4, texel);
     else
         vgpu_unpack(&texture->format, data, texel);
 }
@@ -106,8 +107,8 @@ static int cross_edge(int face, int size, int position[2])
     direction[face / 2] = face % 2 ? (float)-size : (float)size;
     direction[faces[face].s_axis] = (float)(faces[face].s_sign * (2 * position[0] + 1 - size));
     direction[faces[face].t_axis] = (float)(faces[face].t_sign * (2 * position[1] + 1 - size));
-    face = face_of(direction);
-    project_on_face(face, direction, coord);
+    face = vgpu_cube_face(direction);
+    vgpu_project_on_face(face, direction, coord);
     for (unsigned i = 0; i < 2; i++)
         position[i] = UTIL_CLAMP((int)(coord[i] * (float)size), 0, size - 1);
     return face;
@@ -146,24 +147,25 @@ static union vgpu_value swizzled(const struct vgpu_texture *texture,
     return (union vgpu_value){.f = source == VGPU_SWIZZLE_ONE};
 }
 
-/* The usual case: four texels of bytes in a linear image, none of them the border. */
+/* The usual case: four texels of bytes, none of them the border. */
 static bool filter_bytes(const struct footprint *footprint, const struct vgpu_level *level,
                          int index[3][2], const float fraction[3], union vgpu_value result[4])
 {
     const struct vgpu_texture *texture = footprint->texture;
     if (!vgpu_format_is_four_bytes(&texture->format) || texture->dimensions != 2 ||
-        texture->offset || !level->memory.data || footprint->lookup->shadow ||
-        footprint->lookup->gather || (index[0][0] | index[0][1] | index[1][0] | index[1][1]) < 0)
+        !level->memory.data || footprint->lookup->shadow || footprint->lookup->gather ||
+        (index[0][0] | index[0][1] | index[1][0] | index[1][1]) < 0)
         return false;
     float sum[4] = {0};
     for (unsigned tap = 0; tap < 4; tap++) {
         float weight =
             (tap & 1 ? fraction[0] : 1 - fraction[0]) * (tap & 2 ? fraction[1] : 1 - fraction[1]);
-        const uint8_t *texel =
-            vgpu_span_at(footprint->job, &level->memory,
-                         (footprint->layer + footprint->face) * level->layer_pitch +
-                             index[1][tap / 2] * level->row_pitch + index[0][tap % 2] * 4u,
-                         4);
+        uint32_t x = index[0][tap % 2], y = index[1][tap / 2],
+                 z = footprint->layer + footprint->face;
+        uint64_t offset = texture->offset
+                              ? texture->offset(texture, level, x, y, z)
+                              : z * level->layer_pitch + y * level->row_pitch + UINT64_C(4) * x;
+        const uint8_t *texel = vgpu_span_at(footprint->job, &level->memory, offset, 4);
         for (unsigned i = 0; i < 4; i++)
             sum[i] += weight * (float)texel[i];
     }
@@ -238,8 +240,8 @@ void vgpu_texture_sample(struct vgpu_job *job, struct vgpu_texture *texture,
         0,   0};
     int layers = texture->dimensions == 3 ? 1 : (int)texture->levels[0].depth;
     if (texture->cube) {
-        footprint.face = face_of(lookup->coord);
-        project_on_face(footprint.face, lookup->coord, footprint.coord);
+        footprint.face = vgpu_cube_face(lookup->coord);
+        vgpu_project_on_face(footprint.face, lookup->coord, footprint.coord);
         footprint.layer = 6 * UTIL_CLAMP(lookup->layer, 0, layers / 6 - 1);
     } else {
         footprint.layer = UTIL_CLAMP(lookup->layer, 0, layers - 1);

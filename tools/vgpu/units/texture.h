@@ -64,6 +64,10 @@ struct vgpu_lookup {
 /* An injected fault, set before any job runs: each sample has red and blue exchanged. */
 extern bool vgpu_texture_unit_is_broken;
 
+/* The face that a direction points at, and the coordinates on a face. */
+int vgpu_cube_face(const float direction[3]);
+void vgpu_project_on_face(int face, const float direction[3], float coord[2]);
+
 /* The level of detail for these derivatives of the coordinate. */
 float vgpu_texture_lod(const struct vgpu_texture *texture, const struct vgpu_sampler *sampler,
                        const float coord[3], const float dx[3], const float dy[3]);
