@@ -34,6 +34,7 @@ WHOLE_SUITES = {"execution": ("glsl-1.10", "glsl-1.30", "glsl-es-3.00"),
 # Tesla has compute for ES 3.1 only, and piglit's tests ask for it by its desktop names.
 COMPUTE_EXTENSIONS = ("compute_shader", "shader_storage_buffer_object", "shader_atomic_counters",
                       "shader_image_load_store", "shader_image_size")
+SUBMIT_SCREEN = "tests/vgpu/libsubmit-screen.so"  # see its source
 BATCH = 60
 SECONDS_FOR_A_TEST = 120
 PASSTHROUGH = ("[vertex shader passthrough]", "[vertex shader]\nattribute vec4 piglit_vertex;\n"
@@ -51,7 +52,7 @@ class Target:
     model: str
     drmshader: Path
     switches: list[str]  # for DRMSHADER_VGPU
-    extensions: tuple[str, ...] = ()  # of ARB, which Mesa is told to offer
+    computes: bool = False
 
     def program(self, words: list[str]) -> list[str]:
         """Mesa's nouveau is built for this machine, and its other drivers only for ARM."""
@@ -92,9 +93,10 @@ def runner_for(text: str) -> str:
 
 def piglit_environment(target: Target) -> dict[str, str]:
     settings = {"PIGLIT_PLATFORM": "surfaceless_egl", "PIGLIT_SOURCE_DIR": str(PIGLIT)}
-    if target.extensions:
+    if target.computes:
         settings["MESA_EXTENSION_OVERRIDE"] = " ".join(f"+GL_ARB_{name}"
-                                                       for name in target.extensions)
+                                                       for name in COMPUTE_EXTENSIONS)
+        settings["LD_PRELOAD"] = str((target.drmshader.parent / SUBMIT_SCREEN).resolve(strict=True))
     if not target.has_gl3():
         # Piglit binds its framebuffer by the names that this extension gives.
         settings["MESA_EXTENSION_OVERRIDE"] = "+GL_ARB_framebuffer_object"
@@ -252,7 +254,7 @@ def run_suite(target: Target, suite: str, only: str, jobs: int) -> dict[str, Res
     if suite == "programs":
         return run_programs(target, target.list_of("piglit-programs"), only, jobs)
     if suite == "compute":
-        target = replace(target, extensions=COMPUTE_EXTENSIONS)
+        target = replace(target, computes=True)
     with tempfile.TemporaryDirectory() as folder:
         tests = (whole_suite(suite) if suite in WHOLE_SUITES else
                  piglit_sample(target) if suite == "piglit" else own_tests(target, Path(folder)))

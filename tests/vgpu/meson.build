@@ -44,6 +44,8 @@ if 'mali' in vgpu_families
 endif
 
 if 'tesla' in vgpu_families
+    submit_screen = shared_module('submit-screen', 'mesa/submit_screen.c',
+                                  override_options: ['b_sanitize=none'])
     test('mesa_on_tesla', python,
          args: [meson.project_source_root() / 'tools/mesa.py', '--command', command,
                 '--suite', 'shaders', 'nv50', 'nva5'],

@@ -48,8 +48,7 @@ void tesla_cover_method(enum nouveau_method method, uint32_t value)
 
 void tesla_cover_descriptor(bool is_texture, const uint32_t *words)
 {
-    unsigned end = is_texture ? NOUVEAU_TSC_WRAPS : NOUVEAU_FIELD_COUNT;
-    for (unsigned field = is_texture ? NOUVEAU_TIC_LAYOUT : NOUVEAU_TSC_WRAPS; field < end; field++)
+    tesla_for_descriptor_fields (field, is_texture)
         cover_field(is_texture ? "TIC" : "TSC", field, words);
 }
 

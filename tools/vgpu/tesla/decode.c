@@ -61,8 +61,38 @@ static struct vgpu_shader read_program(struct tesla *gpu, enum tesla_stage stage
     return shader;
 }
 
+static void print_descriptor(const struct tesla *gpu, enum tesla_stage stage, bool is_texture,
+                             unsigned unit, uint32_t entry)
+{
+    uint32_t words[NOUVEAU_DESCRIPTOR_WORDS + 1] = {0};
+    size_t size = NOUVEAU_DESCRIPTOR_WORDS * sizeof(*words);
+    uint64_t table =
+        tesla_address(gpu, is_texture ? NOUVEAU_3D_TIC_ADDRESS : NOUVEAU_3D_TSC_ADDRESS);
+    /* What is bound and not used need not be in the submit. */
+    if (!vgpu_binding_at(gpu->job, table + entry * size))
+        return;
+    memcpy(words, vgpu_memory(gpu->job, table + entry * size, size, VGPU_READ, "descriptor"), size);
+    for (unsigned i = 0; i < NOUVEAU_DESCRIPTOR_WORDS; i++) {
+        fprintf(gpu->output, "  %s_%s_%u[%u] = 0x%x", is_texture ? "TIC" : "TSC",
+                tesla_stage_names[stage], unit, i, words[i]);
+        tesla_for_descriptor_fields (field, is_texture)
+            if (nouveau_fields[field].low / 32 == i && nouveau_unpack(field, words))
+                fprintf(gpu->output, " %s=%u", tesla_field_names[field],
+                        nouveau_unpack(field, words));
+        fputc('\n', gpu->output);
+    }
+}
+
 void tesla_print_program(struct tesla *gpu, enum tesla_stage stage)
 {
+    const uint32_t *textures = gpu->channel->textures[tesla_bindings_of(stage)];
+    const uint32_t *samplers = gpu->channel->samplers[tesla_bindings_of(stage)];
+    for (unsigned unit = 0; unit < TESLA_TEXTURES; unit++) {
+        if (textures[unit])
+            print_descriptor(gpu, stage, true, unit, textures[unit] - 1);
+        if (unit < TESLA_SAMPLERS && samplers[unit])
+            print_descriptor(gpu, stage, false, unit, samplers[unit] - 1);
+    }
     struct vgpu_shader shader = read_program(gpu, stage);
     fprintf(gpu->output, "    %s program:\n%s", shader.stage, util_text_string(&shader.listing));
     util_text_finish(&shader.listing);

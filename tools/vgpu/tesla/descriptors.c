@@ -9,8 +9,7 @@ static void check_bits(const struct tesla *gpu, bool is_texture, const uint32_t 
 {
     uint32_t rest[NOUVEAU_DESCRIPTOR_WORDS + 1] = {0};
     memcpy(rest, words, NOUVEAU_DESCRIPTOR_WORDS * sizeof(*words));
-    unsigned end = is_texture ? NOUVEAU_TSC_WRAPS : NOUVEAU_FIELD_COUNT;
-    for (unsigned field = is_texture ? NOUVEAU_TIC_LAYOUT : NOUVEAU_TSC_WRAPS; field < end; field++)
+    tesla_for_descriptor_fields (field, is_texture)
         util_field_set(nouveau_fields[field], rest, 0);
     for (unsigned i = 0; i < (is_texture ? NOUVEAU_DESCRIPTOR_WORDS : BORDER_WORD); i++)
         if (rest[i])

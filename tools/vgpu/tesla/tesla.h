@@ -54,6 +54,11 @@ struct tesla_list {
     size_t count, capacity;
 };
 
+/* descriptors.def ends with a texture's fields, and then a sampler's. */
+#define tesla_for_descriptor_fields(field, is_texture)                                             \
+    for (unsigned field = (is_texture) ? NOUVEAU_TIC_LAYOUT : NOUVEAU_TSC_WRAPS;                   \
+         (field) < ((is_texture) ? NOUVEAU_TSC_WRAPS : NOUVEAU_FIELD_COUNT); (field)++)
+
 struct tesla_cached_descriptor {
     uint64_t address;
     uint32_t words[NOUVEAU_DESCRIPTOR_WORDS];
