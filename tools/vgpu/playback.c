@@ -129,6 +129,7 @@ static bool read_bindings(struct player *player, struct vgpu_job *job)
 static void execute(struct player *player, struct vgpu_job job, void *gpu, FILE *output)
 {
     job.gpu = gpu;
+    job.lenient = true;
     if (!vgpu_job_execute(&job, output))
         memcpy(player->violation, job.violation, sizeof(job.violation));
     vgpu_job_finish(&job);
