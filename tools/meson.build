@@ -12,6 +12,9 @@ endif
 if not get_option('nouveau').disabled()
     tool_arguments += '-DDRMSHADER_COMPILES_TESLA'
 endif
+if not get_option('lima').disabled()
+    tool_arguments += '-DDRMSHADER_COMPILES_MALI'
+endif
 subdir('selftest')
 subdir('vgpu')
 

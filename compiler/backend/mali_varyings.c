@@ -48,8 +48,9 @@ static struct compiler_mali_source source_of(const struct placer *placer, struct
                                              unsigned component)
 {
     const struct ir_shader *vertex = placer->vertex;
-    int slot =
-        vertex ? ir_find_port(vertex->outputs, vertex->output_count, port.semantic, port.index) : -1;
+    int slot = vertex
+                   ? ir_find_port(vertex->outputs, vertex->output_count, port.semantic, port.index)
+                   : -1;
     return (struct compiler_mali_source){port.semantic, port.index,
                                          slot < 0 ? COMPILER_MALI_NONE : slot, component};
 }

@@ -38,7 +38,8 @@ static void begin(struct allocator *allocator, struct ppir_program *program,
     for (uint32_t number = 0; number < program->registers.count; number++) {
         struct request request = {.number = number, .start = UINT32_MAX};
         for (unsigned i = 0; i < 4; i++) {
-            for (const struct ppir_range *at = allocator->ranges[4 * number + i]; at; at = at->next) {
+            for (const struct ppir_range *at = allocator->ranges[4 * number + i]; at;
+                 at = at->next) {
                 request.cells |= 1u << i;
                 request.start = UTIL_MIN(request.start, at->start);
                 request.length += at->end - at->start;
@@ -145,7 +146,8 @@ bool *ppir_choose_spills(struct ppir_program *program, struct util_arena *scratc
     begin(&allocator, program, scratch);
     for (uint32_t b = 0; b < program->blocks.count; b++) {
         float weight = (float)ppir_block_weight(program->blocks.items[b]);
-        ppir_for_each_node (node, program->blocks.items[b]) {
+        ppir_for_each_node(node, program->blocks.items[b])
+        {
             if (node->count && node->action.opcode != PPIR_INTERPOLATE)
                 traffic[node->results[0] / 4] += 2 * weight;
             for (unsigned k = 0; k < PPIR_SOURCES; k++) {

@@ -1,7 +1,7 @@
 /*
  * The whole pipeline, and what it tries when the registers do not suffice: narrower schedules, then
- * the shader's own order and vectors, then the stack. The last resort keeps every value on the stack
- * and gives each node an instruction, which needs five registers at most.
+ * the shader's own order and vectors, then the stack. The last resort keeps every value on the
+ * stack and gives each node an instruction, which needs five registers at most.
  */
 #include "compiler/ppir/compile.h"
 
@@ -59,7 +59,8 @@ static void prepare(struct attempt *attempt, const struct ppir_graph *graph, boo
 static bool is_shortest(const struct ppir_program *program)
 {
     uint32_t bound = 0, inputs = 0;
-    ppir_for_each_node (node, program->blocks.items[0]) {
+    ppir_for_each_node(node, program->blocks.items[0])
+    {
         bound = UTIL_MAX(bound, node->depth / PPIR_POINTS + 1);
         inputs += node->action.opcode == PPIR_INTERPOLATE || node->action.opcode == PPIR_SAMPLE;
     }
@@ -124,17 +125,20 @@ static struct attempt *find_code(const struct ppir_graph *graph, struct attempt 
 
 /* Returns false if the uniforms do not fit. */
 static bool generate(const struct compiler_program *program, const struct ir_shader *shader,
-                     bool frugal, struct util_arena *arena, struct ppir_code *code)
+                     const struct compiler_mali_key *key, bool frugal,
+                     struct backend_mali_code *code)
 {
-    struct util_arena *work = util_arena_create();
+    struct util_arena *arena = code->arena, *work = util_arena_create();
     struct ppir_graph graph = {
         .arena = work,
-        .uniforms = {.arena = work, .known = {.arena = work}, .buffer_slots = program->uniform_slots},
+        .uniforms = {.arena = work,
+                     .known = {.arena = work},
+                     .buffer_slots = program->uniform_slots},
         .frugal = frugal,
         .known = {.arena = work},
     };
     struct attempt attempts[2] = {0};
-    ppir_select(&graph, shader, &code->public);
+    ppir_select(&graph, shader, key, &code->public);
     ppir_count_uses(&graph);
     ppir_assemble(&find_code(&graph, attempts)->program, &graph.uniforms, arena, &code->public);
     bool fits = code->public.constant_count <= COMPILER_MALI_FRAGMENT_CONSTANTS &&
@@ -156,17 +160,15 @@ static bool has_only_floats(const struct ir_shader *shader)
     return true;
 }
 
-void ppir_compile(const struct compiler_program *program, const struct compiler_variant_key *key,
-                  const struct compiler_options *options, struct util_arena *arena,
-                  struct ppir_code *code)
+void ppir_compile(const struct compiler_program *program, const struct compiler_mali_key *key,
+                  const struct compiler_options *options, struct backend_mali_code *code)
 {
     struct ir_shader *shader = ir_shader_clone(program->stages[COMPILER_FRAGMENT]);
-    pass_specialize(shader, key, options);
+    pass_specialize(shader, &key->variant, options);
     PASS_RUN(shader, options, pass_lower_indirects, LONGEST_SELECTED_ARRAY);
     if (!has_only_floats(shader))
         PASS_RUN(shader, options, pass_lower_to_floats);
-    if (!generate(program, shader, false, arena, code) &&
-        !generate(program, shader, true, arena, code))
+    if (!generate(program, shader, key, false, code) && !generate(program, shader, key, true, code))
         util_fail(UTIL_LIMIT, "it reads more than %d vectors of uniforms",
                   COMPILER_MALI_FRAGMENT_CONSTANTS);
     ir_shader_destroy(shader);

@@ -4,22 +4,16 @@
 #include "compiler/backend/mali.h"
 #include "compiler/ppir/graph.h"
 
-struct ppir_code {
-    struct compiler_mali_code public;
-    struct backend_recipe recipe;
-};
-
-/* `code` comes with its varyings. What it then refers to is in `arena`. */
-void ppir_compile(const struct compiler_program *program, const struct compiler_variant_key *key,
-                  const struct compiler_options *options, struct util_arena *arena,
-                  struct ppir_code *code);
+/* Compiles the program's fragment shader. */
+void ppir_compile(const struct compiler_program *program, const struct compiler_mali_key *key,
+                  const struct compiler_options *options, struct backend_mali_code *code);
 
 /* The nearest half. A finite value stays finite. Needs no guard. */
 uint16_t ppir_to_half(uint32_t float_bits);
 
 /* Fills the graph from a shader that has only floats, and says in `code` what it samples. */
 void ppir_select(struct ppir_graph *graph, const struct ir_shader *shader,
-                 struct compiler_mali_code *code);
+                 const struct compiler_mali_key *key, struct compiler_mali_code *code);
 
 /* Makes nodes whose operands the machine can read. With `joins`, operations that differ only in
  * their lanes become one. */

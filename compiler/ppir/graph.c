@@ -198,7 +198,8 @@ static bool is_boolean(const struct ppir_graph *graph, struct ppir_scalar scalar
 
 static bool gives_boolean(const struct ppir_graph *graph, const struct lane *lane)
 {
-    bool picks = lane->opcode == PPIR_MIN || lane->opcode == PPIR_MAX || lane->opcode == PPIR_SELECT;
+    bool picks =
+        lane->opcode == PPIR_MIN || lane->opcode == PPIR_MAX || lane->opcode == PPIR_SELECT;
     return is_comparison(lane->opcode) ||
            (picks && is_boolean(graph, lane->sources[0]) && is_boolean(graph, lane->sources[1]));
 }

@@ -44,7 +44,7 @@ struct ppir_operation {
 struct ppir_graph {
     struct util_arena *arena;
     struct backend_uniforms uniforms;
-    bool frugal; /* arithmetic on uniforms stays in the shader */
+    bool frugal;                                    /* arithmetic on uniforms stays in the shader */
     UTIL_ARRAY(struct ppir_operation *) operations; /* in the order of the code */
     UTIL_ARRAY(struct ppir_block *) blocks;         /* the last is the one being built */
     struct util_map known;

@@ -14,7 +14,7 @@ struct finder {
     struct visit {
         ppir_cell_list predecessors;
         uint32_t writes, live_in, live_out; /* one more than the last cell for which it is so */
-    } *visits;
+    } * visits;
     ppir_cell_list pending;
 };
 
@@ -81,7 +81,8 @@ void ppir_find_live_out(struct ppir_program *program, struct util_arena *scratch
         const struct ppir_block *block = program->blocks.items[b];
         for (unsigned k = 0; k < 2 && block->successors[k]; k++)
             UTIL_PUSH(scratch, finder.visits[block->successors[k]->index].predecessors, b);
-        ppir_for_each_node (node, block) {
+        ppir_for_each_node(node, block)
+        {
             for (unsigned k = 0; k < PPIR_SOURCES; k++)
                 mention_operand(&finder, &node->sources[k], b);
             for (unsigned i = 0; i < node->count; i++)
@@ -127,7 +128,8 @@ static void walk_node(struct walker *walker, const struct ppir_node *node, uint3
                       bool scheduled)
 {
     util_for_each_bit (lane, scheduled ? node->written : (1u << node->count) - 1)
-        begin_at(walker, node->results[lane], time + (scheduled ? ppir_write_point(node->slot) : 0));
+        begin_at(walker, node->results[lane],
+                 time + (scheduled ? ppir_write_point(node->slot) : 0));
     for (unsigned k = 0; k < PPIR_SOURCES; k++) {
         for (unsigned i = 0; i < ppir_cells_read(&node->sources[k]); i++)
             read_at(walker, node->sources[k].items[i],
@@ -136,8 +138,8 @@ static void walk_node(struct walker *walker, const struct ppir_node *node, uint3
 }
 
 /* A schedule keeps the order of each cell's reads and writes, so the nodes' order serves both. */
-struct ppir_range **ppir_find_ranges(const struct ppir_program *program,
-                                     struct util_arena *scratch, bool scheduled)
+struct ppir_range **ppir_find_ranges(const struct ppir_program *program, struct util_arena *scratch,
+                                     bool scheduled)
 {
     uint32_t cells = 4 * program->registers.count, end = 0;
     struct walker walker = {

@@ -84,7 +84,8 @@ static void order_block(struct orderer *orderer, struct ppir_block *block)
     uint32_t count = block->nodes.count, last_discard = 0, position = 0, roots = 0;
     struct ppir_node **nodes =
         util_arena_copy(orderer->scratch, block->nodes.items, count * sizeof(struct ppir_node *));
-    ppir_for_each_node (node, block) {
+    ppir_for_each_node(node, block)
+    {
         node->position = position++;
         for (unsigned i = 0; i < node->count; i++)
             orderer->writers[node->results[i]] = node;
@@ -115,7 +116,8 @@ void ppir_order(struct ppir_program *program, struct util_arena *scratch)
 {
     struct orderer orderer = {
         .scratch = scratch,
-        .writers = UTIL_NEW_ARRAY(scratch, struct ppir_node *, (size_t)4 * program->registers.count),
+        .writers =
+            UTIL_NEW_ARRAY(scratch, struct ppir_node *, (size_t)4 * program->registers.count),
     };
     for (uint32_t i = 0; i < program->blocks.count; i++) {
         if (program->blocks.items[i]->nodes.count)

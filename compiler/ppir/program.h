@@ -5,9 +5,9 @@
  * cells share a register, as do a node's results. Swizzles and masks let the allocator put a
  * register's cells in any components, unless the register is pinned.
  *
- * What one stage of an instruction writes, the later stages can read. So time counts in points, four
- * to an instruction: the varying unit, the multipliers, the adders and the combiner. A value lives
- * from the point that writes it up to, and without, the last that reads it.
+ * What one stage of an instruction writes, the later stages can read. So time counts in points,
+ * four to an instruction: the varying unit, the multipliers, the adders and the combiner. A value
+ * lives from the point that writes it up to, and without, the last that reads it.
  *
  * Every function runs under a guard.
  */
@@ -48,7 +48,8 @@ enum ppir_relation { PPIR_LESS = 1, PPIR_EQUAL = 2, PPIR_GREATER = 4, PPIR_ALWAY
 /* What an operation or node does to its sources. */
 struct ppir_action {
     uint8_t opcode;
-    /* SELECT: the opcode that gives the condition. DISCARD, BRANCH: a mask of enum ppir_relation. */
+    /* SELECT: the opcode that gives the condition. DISCARD, BRANCH: a mask of enum ppir_relation.
+     */
     uint8_t test;
     uint8_t input, first, size; /* SAMPLE: an enum ppir_input, and the varying's scalars */
     bool cube, explicit_lod;
@@ -126,9 +127,9 @@ struct ppir_pool {
 };
 
 struct ppir_register {
-    uint8_t cells;  /* a mask of those in use */
-    bool pinned;    /* cell i must be component i */
-    bool temporary; /* it carries a spilled value, and is never spilled itself */
+    uint8_t cells;                 /* a mask of those in use */
+    bool pinned;                   /* cell i must be component i */
+    bool temporary;                /* it carries a spilled value, and is never spilled itself */
     uint8_t number, components[4]; /* once it is allocated */
 };
 
@@ -224,5 +225,5 @@ struct ppir_range {
 };
 
 /* Returns a list for each cell. Time is in points if `scheduled`, and else counts nodes. */
-struct ppir_range **ppir_find_ranges(const struct ppir_program *program,
-                                     struct util_arena *scratch, bool scheduled);
+struct ppir_range **ppir_find_ranges(const struct ppir_program *program, struct util_arena *scratch,
+                                     bool scheduled);

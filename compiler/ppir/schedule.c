@@ -56,8 +56,8 @@ struct scheduler {
 static bool takes_pipeline(const struct ppir_node *reader, const struct ppir_edge *edge)
 {
     unsigned opcode = reader->action.opcode;
-    return edge->kind == PPIR_READS && edge->source < PPIR_SOURCES && ppir_is_fetch(edge->earlier) &&
-           reader->sources[edge->source].producer &&
+    return edge->kind == PPIR_READS && edge->source < PPIR_SOURCES &&
+           ppir_is_fetch(edge->earlier) && reader->sources[edge->source].producer &&
            (opcode < PPIR_OPCODE_COUNT || opcode >= PPIR_DISCARD);
 }
 
@@ -324,7 +324,8 @@ static void schedule_block(struct scheduler *scheduler, struct ppir_block *block
     scheduler->left = block->nodes.count;
     scheduler->number = 0;
     scheduler->pressure = 0;
-    ppir_for_each_node (node, block) {
+    ppir_for_each_node(node, block)
+    {
         scheduler->progress[node->position] = (struct progress){.waiting = node->followers};
         for (unsigned k = 0; k < PPIR_SOURCES; k++)
             node->sources[k].piped = false;
@@ -348,7 +349,8 @@ static void schedule_block(struct scheduler *scheduler, struct ppir_block *block
         finish_word(scheduler);
     }
     block->word_count = scheduler->number;
-    ppir_for_each_node (node, block) {
+    ppir_for_each_node(node, block)
+    {
         node->word =
             block->first_word + block->word_count - scheduler->progress[node->position].word;
         for (unsigned k = 0; k < PPIR_SOURCES; k++) {

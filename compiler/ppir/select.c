@@ -133,8 +133,9 @@ static struct ppir_vector select_value(struct ppir_selector *selector, const str
     switch (instr->op) {
     case IR_OP_CONSTANT:
         for (unsigned i = 0; i < value.count; i++)
-            value.lanes[i] = ppir_from_step(
-                graph, backend_add_number(&graph->uniforms, instr->constant[i].u), instr->type.base);
+            value.lanes[i] =
+                ppir_from_step(graph, backend_add_number(&graph->uniforms, instr->constant[i].u),
+                               instr->type.base);
         return value;
     case IR_OP_VECTOR:
         for (unsigned i = 0; i < value.count; i++)
@@ -179,11 +180,12 @@ static void select_block(struct ppir_selector *selector, const struct ir_block *
 }
 
 void ppir_select(struct ppir_graph *graph, const struct ir_shader *shader,
-                 struct compiler_mali_code *code)
+                 const struct compiler_mali_key *key, struct compiler_mali_code *code)
 {
     struct ppir_selector selector = {
         .graph = graph,
         .shader = shader,
+        .key = key,
         .code = code,
         .values = UTIL_NEW_ARRAY(graph->arena, struct ppir_vector, shader->instr_count),
         .constructs = UTIL_NEW_ARRAY(graph->arena, struct ppir_construct, shader->instr_count),

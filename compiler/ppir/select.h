@@ -6,6 +6,7 @@
 struct ppir_selector {
     struct ppir_graph *graph;
     const struct ir_shader *shader;
+    const struct compiler_mali_key *key;
     struct compiler_mali_code *code;
     struct ppir_vector *values; /* by instruction */
     struct ppir_construct *constructs;

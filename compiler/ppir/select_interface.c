@@ -203,6 +203,19 @@ static struct ppir_vector select_coordinate(struct ppir_selector *selector,
     return coordinate;
 }
 
+static struct ppir_vector arrange_channels(struct ppir_graph *graph, struct ppir_vector texel,
+                                           enum compiler_mali_channels channels)
+{
+    if (channels == COMPILER_MALI_RGBA)
+        return texel;
+    if (channels != COMPILER_MALI_OPAQUE) {
+        texel.lanes[2] = ppir_number(graph, 0).lanes[0];
+        texel.lanes[1] = texel.lanes[channels == COMPILER_MALI_RED_GREEN ? 3 : 2];
+    }
+    texel.lanes[3] = ppir_number(graph, 1).lanes[0];
+    return texel;
+}
+
 struct ppir_vector ppir_select_texture(struct ppir_selector *selector, const struct ir_instr *instr)
 {
     struct ir_ref sources[IR_SOURCE_COUNT];
@@ -222,7 +235,8 @@ struct ppir_vector ppir_select_texture(struct ppir_selector *selector, const str
         ppir_read(selector, sources[action.explicit_lod ? IR_SOURCE_LOD : IR_SOURCE_BIAS]);
     if (action.explicit_lod || !ppir_is_number(selector->graph, level.lanes[0], 0))
         sample->sources[1] = level;
-    return ppir_results(sample);
+    return arrange_channels(selector->graph, ppir_results(sample),
+                            selector->key->channels[instr->texture.view]);
 }
 
 /* ---- Outputs ---- */

@@ -56,9 +56,9 @@ static uint32_t add_temporary(struct spiller *spiller, bool pinned)
 static void reload(struct spiller *spiller, uint32_t number, unsigned cells, uint32_t temporary)
 {
     const struct home *home = &spiller->homes[number];
-    struct ppir_node *load = ppir_node_create(
-        spiller->program,
-        is_varying(home) ? home->writer->action : access(spiller, PPIR_LOAD, number));
+    struct ppir_node *load =
+        ppir_node_create(spiller->program, is_varying(home) ? home->writer->action
+                                                            : access(spiller, PPIR_LOAD, number));
     util_for_each_bit (i, cells) {
         load->channels[load->count] = i;
         ppir_add_result(spiller->program, load, temporary + i);
@@ -79,7 +79,8 @@ static void reload_operands(struct spiller *spiller, struct ppir_operand *operan
         uint32_t number = operands[k].items[0] / 4;
         if (!reads(&operands[k], number) || !is_spilled(spiller, 4 * number))
             continue;
-        uint32_t temporary = add_temporary(spiller, in_order || is_varying(&spiller->homes[number]));
+        uint32_t temporary =
+            add_temporary(spiller, in_order || is_varying(&spiller->homes[number]));
         unsigned cells = 0;
         for (struct ppir_operand *operand = &operands[k]; operand < operands + count; operand++) {
             for (unsigned i = reads(operand, number) ? operand->count : 0; i--;) {
@@ -137,7 +138,8 @@ static void survey_block(struct spiller *spiller, const struct ppir_block *block
 {
     for (uint32_t i = 0; i < block->live_out.count; i++)
         spiller->homes[block->live_out.items[i] / 4].is_shared = true;
-    ppir_for_each_node (node, block) {
+    ppir_for_each_node(node, block)
+    {
         uint32_t numbers[PPIR_SOURCES + 1];
         for (unsigned i = list_mentions(spiller, node, numbers); i--;) {
             struct home *home = &spiller->homes[numbers[i]];
@@ -183,8 +185,7 @@ void ppir_spill(struct ppir_program *program, struct util_arena *scratch, const 
     for (uint32_t b = 0; b < program->blocks.count; b++) {
         struct ppir_block *block = program->blocks.items[b];
         spiller.nodes = (ppir_node_list){0};
-        ppir_for_each_node (node, block)
-            rewrite_node(&spiller, node);
+        ppir_for_each_node(node, block) rewrite_node(&spiller, node);
         if (b + 1 == program->blocks.count)
             reload_operands(&spiller, program->outputs, PPIR_OUTPUTS, true);
         block->nodes = spiller.nodes;

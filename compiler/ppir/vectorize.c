@@ -389,8 +389,8 @@ static void emit_special(struct vectorizer *vectorizer, const struct ppir_operat
     struct ppir_node *node = ppir_node_create(vectorizer->program, operation->action);
     struct ppir_pool pool = {0};
     for (unsigned k = 0; k < 2; k++)
-        node->sources[k] = make_operand(
-            vectorizer, resolve(vectorizer, &operation->sources[k], 15), k ? second : first, &pool);
+        node->sources[k] = make_operand(vectorizer, resolve(vectorizer, &operation->sources[k], 15),
+                                        k ? second : first, &pool);
     append(vectorizer, node);
     if (operation->count)
         add_results(vectorizer, operation, live_lanes(operation), node);
@@ -409,7 +409,8 @@ static void emit(struct vectorizer *vectorizer, const struct ppir_operation *ope
     if (opcode < PPIR_OPCODE_COUNT)
         emit_arithmetic(vectorizer, operation, live);
     else if (opcode == PPIR_GET || opcode == PPIR_SET)
-        emit_copy(vectorizer, operation->sources, opcode == PPIR_SET ? operation->merge : operation);
+        emit_copy(vectorizer, operation->sources,
+                  opcode == PPIR_SET ? operation->merge : operation);
     else if (opcode == PPIR_SAMPLE)
         emit_special(vectorizer, operation, IN_REGISTER, PLAIN);
     else if (opcode == PPIR_LOAD || opcode == PPIR_STORE)

@@ -14,6 +14,7 @@ static const char usage[] =
     "  --target T       aos or soa: this processor, in one of its two lane layouts\n"
     "                   a307, a320 or a420: an Adreno GPU\n"
     "                   nv50, nva0 or nva5: a Tesla GPU\n"
+    "                   mali400 or mali450: a Mali GPU\n"
     "  --isa I          sse2, avx2, avx512 or neon, instead of the best that it has\n"
     "  -O0, -O1, -O2    how much to optimise; the default is -O2\n"
     "  --stage S        only the vertex, fragment, geometry or compute stage\n"

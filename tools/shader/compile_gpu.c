@@ -67,6 +67,34 @@ static bool generate_tesla(const struct compile_gpu *gpu, const struct compiler_
 }
 #endif
 
+#ifdef DRMSHADER_COMPILES_MALI
+static bool generate_mali(const struct compile_gpu *gpu UTIL_UNUSED,
+                          const struct compiler_program *program, enum compiler_stage stage,
+                          const struct compiler_variant_key *variant,
+                          const struct compiler_options *options, bool listing,
+                          struct compile_code *code, struct util_error *error)
+{
+    struct compiler_mali_key key = {.stage = stage, .variant = *variant};
+    compiler_mali_key_reduce(program, &key);
+    struct compiler_mali_code *mali = compiler_mali_compile(program, &key, options, error);
+    if (!mali)
+        return false;
+    code->instructions = mali->instructions;
+    code->registers = mali->registers;
+    code->spills = mali->spills;
+    code->bytes = mali->word_count * sizeof(*mali->words);
+    snprintf(code->remarks, sizeof(code->remarks), ", %u constants, %u varyings",
+             mali->constant_count, mali->varyings.count);
+    snprintf(code->members, sizeof(code->members), ", \"constants\": %u, \"varyings\": %u",
+             mali->constant_count, mali->varyings.count);
+    util_text_append(&code->object, (const char *)mali->words, code->bytes);
+    if (listing)
+        compiler_mali_disassemble(mali, &code->assembly);
+    compiler_mali_destroy(mali);
+    return true;
+}
+#endif
+
 const struct compile_gpu compile_gpus[] = {
 #ifdef DRMSHADER_COMPILES_TESLA
     {"nv50", 0x50, .generate = generate_tesla, .has_all_stages = true},
@@ -77,6 +105,10 @@ const struct compile_gpu compile_gpus[] = {
     {"a307", 3, .generate = generate_adreno},
     {"a320", 3, .generate = generate_adreno},
     {"a420", 4, .generate = generate_adreno},
+#endif
+#ifdef DRMSHADER_COMPILES_MALI
+    {"mali400", .generate = generate_mali},
+    {"mali450", .generate = generate_mali},
 #endif
     {0},
 };
