@@ -83,6 +83,14 @@ void drm_use(struct drm_queue *queue, struct drm_memory *memory, uint32_t access
         add(&batch->buffers, memory->buffer, access);
 }
 
+void drm_use_buffer(struct drm_queue *queue, struct drm_buffer *buffer, uint32_t access)
+{
+    if (make_room(&queue->batch.buffers))
+        add(&queue->batch.buffers, buffer, access);
+    else
+        queue->batch.failed = true;
+}
+
 struct drm_span drm_use_resource(struct drm_queue *queue, struct drm_resource *resource,
                                  uint32_t access)
 {

@@ -139,6 +139,8 @@ static inline struct drm_queue *drm_queue(struct device_queue *queue)
 
 /* Keeps the memory until the batch's job has finished, and lists its buffer. */
 void drm_use(struct drm_queue *queue, struct drm_memory *memory, uint32_t access);
+/* Lists a buffer that the family keeps for itself. */
+void drm_use_buffer(struct drm_queue *queue, struct drm_buffer *buffer, uint32_t access);
 struct drm_span drm_use_resource(struct drm_queue *queue, struct drm_resource *resource,
                                  uint32_t access);
 

@@ -23,11 +23,11 @@ static int create_heap(struct lima_device *device, struct lima_list_set *set)
     struct drm_lima_gem_create request = {.size = device->heap_bytes,
                                           .flags = device->heap_grows ? LIMA_BO_FLAG_HEAP : 0};
     int error = drm_ioctl(device->base.fd, DRM_IOCTL_LIMA_GEM_CREATE, &request);
-    struct drm_lima_gem_info info = {.handle = request.handle};
+    set->heap = (struct drm_buffer){
+        .handle = request.handle, .size = request.size, .dma_buf = -1, .gpu_only = true};
+    uint64_t offset;
     if (!error)
-        error = drm_ioctl(device->base.fd, DRM_IOCTL_LIMA_GEM_INFO, &info);
-    set->heap_handle = info.handle;
-    set->heap_address = info.va;
+        error = lima_locate_buffer(&device->base, &set->heap, &offset);
     return error;
 }
 
@@ -85,7 +85,7 @@ static uint32_t list_buffers(struct lima_queue *queue, uint32_t count, bool imag
 static int prepare_submit(struct lima_queue *queue, uint64_t job)
 {
     struct lima_device *device = lima_device(queue->base.device);
-    uint32_t wanted = queue->base.batch.buffers.capacity + 1;
+    uint32_t wanted = queue->base.batch.buffers.capacity;
     if (wanted > queue->buffer_capacity) {
         void *buffers = realloc(queue->buffers, wanted * sizeof(*queue->buffers));
         if (!buffers)
@@ -106,37 +106,64 @@ static int prepare_submit(struct lima_queue *queue, uint64_t job)
     return 0;
 }
 
+static int start(struct lima_queue *queue, const struct lima_task *task, const void *frame,
+                 struct drm_lima_gem_submit *request)
+{
+    struct lima_device *device = lima_device(queue->base.device);
+    request->ctx = device->context;
+    request->pipe = task->pipe;
+    request->nr_bos = list_buffers(queue, request->nr_bos, task->pipe == LIMA_PIPE_PP);
+    request->bos = (uintptr_t)queue->buffers;
+    request->frame = (uintptr_t)frame;
+    if (device->base.capture.path)
+        drm_capture_job(&queue->base,
+                        &(struct drm_captured_job){.model = device->is_450 ? "mali450" : "mali400",
+                                                   .commands = task,
+                                                   .size = sizeof(*task)});
+    return drm_ioctl(device->base.fd, DRM_IOCTL_LIMA_GEM_SUBMIT, request);
+}
+
+static int start_pixels(struct lima_queue *queue, struct drm_lima_gem_submit *request)
+{
+    const struct lima_task *task = &queue->pixels;
+    bool is_450 = lima_device(queue->base.device)->is_450;
+    union {
+        struct drm_lima_m450_pp_frame m450;
+        struct drm_lima_m400_pp_frame m400;
+    } frame = {0};
+    /* The two models' frames begin alike. */
+    memcpy(frame.m400.frame, task->frame, sizeof(frame.m400.frame));
+    memcpy(frame.m400.wb, task->write_backs, sizeof(frame.m400.wb));
+    frame.m400.num_pp = task->processors;
+    size_t size = task->processors * sizeof(uint32_t);
+    memcpy(is_450 ? frame.m450.plbu_array_address : frame.m400.plbu_array_address, task->streams,
+           size);
+    memcpy(is_450 ? frame.m450.fragment_stack_address : frame.m400.fragment_stack_address,
+           task->stacks, size);
+    if (task->use_dlbu) {
+        frame.m450.use_dlbu = true;
+        memcpy(frame.m450.dlbu_regs, task->dlbu, sizeof(task->dlbu));
+    }
+    request->frame_size = is_450 ? sizeof(frame.m450) : sizeof(frame.m400);
+    return start(queue, task, &frame, request);
+}
+
 int lima_submit(struct drm_queue *base, uint64_t job)
 {
     struct lima_queue *queue = lima_queue(base);
-    struct lima_device *device = lima_device(base->device);
+    struct drm_lima_gem_submit request = {.frame_size = sizeof(struct drm_lima_gp_frame)};
     int error = prepare_submit(queue, job);
+    if (!error)
+        error = start(queue, &queue->geometry, queue->geometry.frame, &request);
     if (error)
         return error;
-    queue->buffers[0] =
-        (struct drm_lima_gem_submit_bo){queue->set->heap_handle, LIMA_SUBMIT_BO_WRITE};
-    struct drm_lima_gem_submit request = {.ctx = device->context,
-                                          .pipe = LIMA_PIPE_GP,
-                                          .nr_bos = list_buffers(queue, 1, false),
-                                          .frame_size = sizeof(queue->geometry_frame),
-                                          .bos = (uintptr_t)queue->buffers,
-                                          .frame = (uintptr_t)&queue->geometry_frame};
-    error = drm_ioctl(base->device->fd, DRM_IOCTL_LIMA_GEM_SUBMIT, &request);
-    if (error)
-        return error;
-
-    request.pipe = LIMA_PIPE_PP;
-    request.nr_bos = list_buffers(queue, request.nr_bos, true);
-    request.frame_size =
-        device->is_450 ? sizeof(queue->pixel_frame.m450) : sizeof(queue->pixel_frame.m400);
-    request.frame = (uintptr_t)&queue->pixel_frame;
-    request.out_sync = device->sync_objects[job % DRM_MAX_JOBS];
-    error = drm_ioctl(base->device->fd, DRM_IOCTL_LIMA_GEM_SUBMIT, &request);
+    request.out_sync = lima_device(base->device)->sync_objects[job % DRM_MAX_JOBS];
+    error = start_pixels(queue, &request);
     /* The batch's memory is about to be used again, and no job number covers the first half. */
     if (error)
         drm_ioctl(
             base->device->fd, DRM_IOCTL_LIMA_GEM_WAIT,
-            &(struct drm_lima_gem_wait){queue->set->heap_handle, LIMA_GEM_WAIT_WRITE, INT64_MAX});
+            &(struct drm_lima_gem_wait){queue->set->heap.handle, LIMA_GEM_WAIT_WRITE, INT64_MAX});
     return error;
 }
 

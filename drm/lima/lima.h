@@ -3,7 +3,7 @@
 
 #include "device/vertex_stage.h"
 #include "drm/family.h"
-#include "drm/lima/description.h"
+#include "drm/lima/task.h"
 #include "drm/lima/uapi.h"
 
 /* DRM_FORMAT_MOD_ARM_16X16_BLOCK_U_INTERLEAVED */
@@ -12,8 +12,7 @@
 enum {
     LIMA_MAX_SIZE = 4096,
     LIMA_MAX_WIDTH = 100, /* of points and lines */
-    LIMA_MAX_PROCESSORS = 8,
-    LIMA_ALIGNMENT = 64, /* enough for every record and array */
+    LIMA_ALIGNMENT = 64,  /* enough for every record and array */
     /* With two, the tiler works on one job while the pixel processors draw the last. */
     LIMA_LIST_SETS = 2,
     LIMA_CACHED_STREAMS = 16,
@@ -40,7 +39,7 @@ struct lima_device {
     /* Any queue may use any set, because the kernel orders the jobs that write a buffer. */
     struct lima_list_set {
         struct drm_memory *lists;
-        uint32_t heap_handle, heap_address; /* it cannot be mapped */
+        struct drm_buffer heap; /* it cannot be mapped */
     } sets[LIMA_LIST_SETS];
     _Atomic uint32_t next_set;
     _Atomic uint32_t sync_objects[DRM_MAX_JOBS];
@@ -124,12 +123,8 @@ struct lima_queue {
     struct lima_cpu_vertices *cpu;
 
     /* The encoded job. */
-    const struct lima_list_set *set;
-    struct drm_lima_gp_frame geometry_frame;
-    union {
-        struct drm_lima_m400_pp_frame m400;
-        struct drm_lima_m450_pp_frame m450;
-    } pixel_frame;
+    struct lima_list_set *set;
+    struct lima_task geometry, pixels;
     struct drm_lima_gem_submit_bo *buffers;
     uint32_t buffer_capacity;
 

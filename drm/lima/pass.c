@@ -17,9 +17,6 @@ enum {
 };
 
 _Static_assert(128 << DLBU_LIST_SHIFT == LIMA_LIST_BYTES, "the DLBU finds each list");
-_Static_assert(offsetof(struct drm_lima_m400_pp_frame, wb) ==
-                   offsetof(struct drm_lima_m450_pp_frame, wb),
-               "the two models' frames begin alike");
 
 bool lima_grow_records(struct lima_queue *queue, uint32_t size)
 {
@@ -118,13 +115,14 @@ static void encode_geometry(struct lima_queue *queue, const struct lima_tile_key
     append(bytes, vertex->start, vertex->next);
     append(append(append(bytes + padded, head, next), tiler->start, tiler->next), &end, &end + 1);
 
-    uint32_t *frame = queue->geometry_frame.frame;
+    uint32_t *frame = queue->geometry.frame, heap = (uint32_t)queue->set->heap.address;
+    queue->geometry.pipe = LIMA_PIPE_GP;
     lima_pack(frame, LIMA_GP_FRAME_VS_START, vertex_bytes ? address : 0);
     lima_pack(frame, LIMA_GP_FRAME_VS_END, vertex_bytes ? address + vertex_bytes : 0);
     lima_pack(frame, LIMA_GP_FRAME_PLBU_START, address + padded);
     lima_pack(frame, LIMA_GP_FRAME_PLBU_END, address + padded + tiler_bytes);
-    lima_pack(frame, LIMA_GP_FRAME_HEAP_START, queue->set->heap_address);
-    lima_pack(frame, LIMA_GP_FRAME_HEAP_END, queue->set->heap_address + device->heap_bytes);
+    lima_pack(frame, LIMA_GP_FRAME_HEAP_START, heap);
+    lima_pack(frame, LIMA_GP_FRAME_HEAP_END, heap + device->heap_bytes);
 }
 
 static void pack_clears(uint32_t *frame, const struct drm_batch *batch)
@@ -166,9 +164,8 @@ static void pack_frame(uint32_t *frame, const struct lima_queue *queue,
     lima_pack(frame, LIMA_PP_FRAME_SHIFT_MIN, shift_min(blocks));
 }
 
-/* An image of one sample gets the mean of the tile's four. Returns the next unit's words. */
-static uint32_t *pack_write_back(uint32_t *words, const struct drm_attachment *image,
-                                 uint32_t source)
+/* An image of one sample gets the mean of the tile's four. */
+static void pack_write_back(uint32_t *words, const struct drm_attachment *image, uint32_t source)
 {
     const struct drm_layout *layout = &image->resource->layout;
     const struct lima_format *format = &lima_formats[layout->format];
@@ -185,7 +182,6 @@ static uint32_t *pack_write_back(uint32_t *words, const struct drm_attachment *i
         lima_pack(words, LIMA_WRITE_BACK_SAMPLE_PITCH,
                   (uint32_t)layout->levels[image->level].layer_stride);
     }
-    return words + LIMA_WRITE_BACK_WORDS;
 }
 
 static void pack_dlbu(uint32_t *words, const struct lima_tile_key *key)
@@ -205,31 +201,26 @@ static void encode_pixels(struct lima_queue *queue, const struct lima_tile_key *
 {
     const struct lima_device *device = lima_device(queue->base.device);
     const struct drm_batch *batch = &queue->base.batch;
-    struct drm_lima_m400_pp_frame *m400 = &queue->pixel_frame.m400;
-    struct drm_lima_m450_pp_frame *m450 = &queue->pixel_frame.m450;
-    memset(&queue->pixel_frame, 0, sizeof(queue->pixel_frame));
-    pack_frame(m400->frame, queue, &key->blocks);
-    m400->num_pp = device->processors;
-    uint32_t *unit = m400->wb;
+    struct lima_task *task = &queue->pixels;
+    *task = (struct lima_task){.pipe = LIMA_PIPE_PP, .processors = device->processors};
+    pack_frame(task->frame, queue, &key->blocks);
+    uint32_t(*unit)[LIMA_WRITE_BACK_WORDS] = task->write_backs;
     if (batch->store & DEVICE_COLOR)
-        unit = pack_write_back(unit, &batch->colors[0], LIMA_SOURCE_COLOR);
+        pack_write_back(*unit++, &batch->colors[0], LIMA_SOURCE_COLOR);
     if (batch->store & (DEVICE_DEPTH | DEVICE_STENCIL))
-        unit = pack_write_back(unit, &batch->depth_stencil, LIMA_SOURCE_DEPTH_STENCIL);
+        pack_write_back(*unit++, &batch->depth_stencil, LIMA_SOURCE_DEPTH_STENCIL);
     if (batch->resolves[0].resource && batch->written & DEVICE_COLOR)
-        pack_write_back(unit, &batch->resolves[0], LIMA_SOURCE_COLOR);
-
-    uint32_t *stacks = device->is_450 ? m450->fragment_stack_address : m400->fragment_stack_address;
+        pack_write_back(*unit, &batch->resolves[0], LIMA_SOURCE_COLOR);
     for (uint32_t i = 0; queue->stack_size && i < device->processors; i++)
-        lima_allocate(queue, queue->stack_size * LIMA_STACK_BYTES, &stacks[i]);
+        lima_allocate(queue, queue->stack_size * LIMA_STACK_BYTES, &task->stacks[i]);
 
     /* The DLBU is known to work only on whole frames. */
     if (device->is_450 && (uint32_t)key->tiles.width == key->blocks.tiles_x &&
         (uint32_t)key->tiles.height == key->blocks.tiles_y) {
-        m450->use_dlbu = true;
-        pack_dlbu(m450->dlbu_regs, key);
+        task->use_dlbu = true;
+        pack_dlbu(task->dlbu, key);
     } else {
-        lima_deal_tiles(queue, key,
-                        device->is_450 ? m450->plbu_array_address : m400->plbu_array_address);
+        lima_deal_tiles(queue, key, task->streams);
     }
 }
 
@@ -242,6 +233,7 @@ void lima_encode(struct drm_queue *base)
     queue->set = &device->sets[device->next_set++ % LIMA_LIST_SETS];
     drm_use(base, device->constants, DRM_READ);
     drm_use(base, queue->set->lists, DRM_READ | DRM_WRITE);
+    drm_use_buffer(base, &queue->set->heap, DRM_READ | DRM_WRITE);
     struct lima_tile_key key = {
         .lists = (uint32_t)queue->set->lists->address,
         .blocks = lima_plan_blocks(batch->width, batch->height, device->max_blocks),

@@ -30,7 +30,7 @@ static struct {
     enum lima_record omitted;
     struct gpir_instruction vertex[4];
     struct ppir_instruction fragment[2];
-    struct mali_task geometry, pixels;
+    struct lima_task geometry, pixels;
     struct vgpu_binding binding;
     struct vgpu_job job;
     struct mali gpu;
@@ -178,7 +178,7 @@ static void write_state(void)
 
 static void write_pixel_frame(void)
 {
-    scene.pixels = (struct mali_task){.pipe = LIMA_PIPE_PP, .processors = 1, .use_dlbu = true};
+    scene.pixels = (struct lima_task){.pipe = LIMA_PIPE_PP, .processors = 1, .use_dlbu = true};
     start(LIMA_PP_FRAME, scene.pixels.frame);
     set(LIMA_PP_FRAME_STATE, AT(state));
     set(LIMA_PP_FRAME_LAST_X, WIDTH - 1);
@@ -215,7 +215,7 @@ static void begin_without(enum lima_record omitted)
     write_pixel_frame();
 }
 
-static bool run_task(const struct mali_task *task)
+static bool run_task(const struct lima_task *task)
 {
     scene.job = (struct vgpu_job){.model = vgpu_model_named("mali450"),
                                   .gpu = &scene.gpu,

@@ -107,7 +107,7 @@ static void print_tile(void *context, uint32_t x, uint32_t y, uint32_t list,
 
 void mali_decode(struct vgpu_job *job, FILE *output)
 {
-    const struct mali_task *task = mali_begin(job);
+    const struct lima_task *task = mali_begin(job);
     const uint32_t *frame = task->frame;
     struct decoder decoder = {.job = job, .output = output};
     if (task->pipe == LIMA_PIPE_GP) {
@@ -119,7 +119,7 @@ void mali_decode(struct vgpu_job *job, FILE *output)
         return;
     }
     mali_print_record(output, LIMA_PP_FRAME, frame);
-    for (unsigned i = 0; i < MALI_WRITE_BACKS; i++)
+    for (unsigned i = 0; i < LIMA_WRITE_BACKS; i++)
         if (lima_unpack(task->write_backs[i], LIMA_WRITE_BACK_SOURCE) != LIMA_SOURCE_NONE)
             mali_print_record(output, LIMA_WRITE_BACK, task->write_backs[i]);
     if (task->use_dlbu)

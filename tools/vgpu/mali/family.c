@@ -13,7 +13,7 @@ static const struct vgpu_model models[] = {
 
 static void run(struct vgpu_job *job)
 {
-    const struct mali_task *task = mali_begin(job);
+    const struct lima_task *task = mali_begin(job);
     if (task->pipe == LIMA_PIPE_PP && job->shaders)
         mali_list_fragment_program(job);
     if (task->pipe == LIMA_PIPE_GP)

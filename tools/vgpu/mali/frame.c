@@ -4,7 +4,7 @@
 #define MAX_SHIFT 8
 #define SMALLEST_LIST_BYTES 128
 
-static struct mali_block block_of(const struct mali_task *task, uint32_t x, uint32_t y)
+static struct mali_block block_of(const struct lima_task *task, uint32_t x, uint32_t y)
 {
     uint32_t shift_x = lima_unpack(task->frame, LIMA_PP_FRAME_SHIFT_X);
     uint32_t shift_y = lima_unpack(task->frame, LIMA_PP_FRAME_SHIFT_Y);
@@ -14,7 +14,7 @@ static struct mali_block block_of(const struct mali_task *task, uint32_t x, uint
 typedef void visit_tile(void *context, uint32_t x, uint32_t y, uint32_t list,
                         struct mali_block block);
 
-static void walk_dlbu(struct vgpu_job *job, const struct mali_task *task, visit_tile *visit,
+static void walk_dlbu(struct vgpu_job *job, const struct lima_task *task, visit_tile *visit,
                       void *context)
 {
     const uint32_t *words = task->dlbu;
@@ -38,7 +38,7 @@ static void walk_dlbu(struct vgpu_job *job, const struct mali_task *task, visit_
     }
 }
 
-static void walk_stream(struct vgpu_job *job, const struct mali_task *task, uint32_t address,
+static void walk_stream(struct vgpu_job *job, const struct lima_task *task, uint32_t address,
                         visit_tile *visit, void *context)
 {
     if (!util_field_fits(lima_fields[LIMA_PP_FRAME_STREAM], address))
@@ -57,7 +57,7 @@ static void walk_stream(struct vgpu_job *job, const struct mali_task *task, uint
     }
 }
 
-void mali_walk_tiles(struct vgpu_job *job, const struct mali_task *task, visit_tile *visit,
+void mali_walk_tiles(struct vgpu_job *job, const struct lima_task *task, visit_tile *visit,
                      void *context)
 {
     mali_check(job, LIMA_PP_FRAME, task->frame, 0);
@@ -73,14 +73,14 @@ void mali_walk_tiles(struct vgpu_job *job, const struct mali_task *task, visit_t
 static void draw_tile(void *context, uint32_t x, uint32_t y, uint32_t list, struct mali_block block)
 {
     struct mali_frame *frame = context;
-    const struct mali_task *task = frame->task;
+    const struct lima_task *task = frame->task;
     if (x * LIMA_TILE > lima_unpack(task->frame, LIMA_PP_FRAME_LAST_X) ||
         y * LIMA_TILE > lima_unpack(task->frame, LIMA_PP_FRAME_LAST_Y))
         vgpu_violation(frame->job, "tile %u, %u is outside the frame", x, y);
     vgpu_count_tile(frame->job, x, y);
     mali_tile_clear(frame, x, y);
     mali_list_walk(frame->job, list, block, mali_draw_primitive, frame);
-    for (unsigned i = 0; i < MALI_WRITE_BACKS; i++)
+    for (unsigned i = 0; i < LIMA_WRITE_BACKS; i++)
         if (lima_unpack(task->write_backs[i], LIMA_WRITE_BACK_SOURCE) != LIMA_SOURCE_NONE)
             mali_tile_write_back(frame, task->write_backs[i]);
 }
@@ -88,7 +88,7 @@ static void draw_tile(void *context, uint32_t x, uint32_t y, uint32_t list, stru
 /* Mesa lists the stacks as read-only, so they are checked but their contents are kept here. */
 static void prepare_stack(struct mali_frame *frame)
 {
-    const struct mali_task *task = frame->task;
+    const struct lima_task *task = frame->task;
     frame->stack_size = lima_unpack(task->frame, LIMA_PP_FRAME_STACK_SIZE);
     frame->stack_offset = lima_unpack(task->frame, LIMA_PP_FRAME_STACK_OFFSET);
     uint64_t bytes = (uint64_t)frame->stack_size * LIMA_STACK_BYTES;
@@ -102,7 +102,7 @@ static void prepare_stack(struct mali_frame *frame)
     frame->stack = vgpu_scratch(frame->job, frame->stack_size * sizeof(*frame->stack));
 }
 
-void mali_run_pixels(struct vgpu_job *job, const struct mali_task *task)
+void mali_run_pixels(struct vgpu_job *job, const struct lima_task *task)
 {
     struct mali_frame *frame = vgpu_scratch(job, sizeof(*frame));
     frame->job = job;
@@ -110,7 +110,7 @@ void mali_run_pixels(struct vgpu_job *job, const struct mali_task *task)
     frame->format = lima_unpack(task->frame, LIMA_PP_FRAME_HALF_COLOR)
                         ? (struct vgpu_format){VGPU_FLOAT, {16, 16, 16, 16}, VGPU_RGBA, false}
                         : (struct vgpu_format){VGPU_UNORM, {8, 8, 8, 8}, VGPU_RGBA, false};
-    for (unsigned i = 0; i < MALI_WRITE_BACKS; i++) {
+    for (unsigned i = 0; i < LIMA_WRITE_BACKS; i++) {
         mali_check(job, LIMA_WRITE_BACK, task->write_backs[i], 0);
         frame->keeps_depth |=
             lima_unpack(task->write_backs[i], LIMA_WRITE_BACK_SOURCE) == LIMA_SOURCE_DEPTH_STENCIL;

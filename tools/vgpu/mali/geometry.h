@@ -56,4 +56,4 @@ struct mali_shaded *mali_run_vertex_stream(struct vgpu_job *job, const uint32_t 
 
 /* ---- tiler.c ---- */
 
-void mali_run_geometry(struct vgpu_job *job, const struct mali_task *task);
+void mali_run_geometry(struct vgpu_job *job, const struct lima_task *task);

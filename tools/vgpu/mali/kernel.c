@@ -94,7 +94,7 @@ union frame {
 };
 
 static int take_geometry_frame(struct vgpu_call *call, const union frame *frame,
-                               struct mali_task *task)
+                               struct lima_task *task)
 {
     const uint32_t *words = frame->gp.frame;
     for (unsigned i = 0; i < LIMA_GP_FRAME_WORDS; i += 2)
@@ -107,7 +107,7 @@ static int take_geometry_frame(struct vgpu_call *call, const union frame *frame,
 }
 
 static int take_pixel_frame(struct vgpu_call *call, const union frame *frame,
-                            struct mali_task *task)
+                            struct lima_task *task)
 {
     const struct mali_model *model = call->model->details;
     bool m450 = model->gpu_id == DRM_LIMA_PARAM_GPU_ID_MALI450;
@@ -131,7 +131,7 @@ static int take_pixel_frame(struct vgpu_call *call, const union frame *frame,
 }
 
 static int take_frame(struct vgpu_call *call, const struct drm_lima_gem_submit *request,
-                      struct mali_task *task)
+                      struct lima_task *task)
 {
     const struct mali_model *model = call->model->details;
     union frame frame;
@@ -179,7 +179,7 @@ static int find_buffers(struct vgpu_call *call, const struct drm_lima_gem_submit
 static int submit(struct vgpu_call *call, void *argument)
 {
     const struct drm_lima_gem_submit *request = argument;
-    struct mali_task task = {.pipe = request->pipe};
+    struct lima_task task = {.pipe = request->pipe};
     if (request->pipe > LIMA_PIPE_PP || !request->nr_bos ||
         request->flags & ~LIMA_SUBMIT_FLAG_EXPLICIT_FENCE)
         return vgpu_refuse(call, EINVAL, "an unknown pipe or flag, or no buffers");

@@ -5,28 +5,16 @@
  */
 #pragma once
 
-#include "drm/lima/description.h"
+#include "drm/lima/task.h"
 #include "drm/lima/uapi.h"
 #include "tools/vgpu/job.h"
 
-#define MALI_MAX_PROCESSORS 8
-#define MALI_WRITE_BACKS 3
 #define MALI_MAX_CONTEXTS 1024
 #define MALI_IOCTLS 7
 #define MALI_MAX_STEPS (1u << 22) /* of one vertex or quad, after which the job has hung */
 
 struct mali_model {
     uint32_t gpu_id, processors, gp_version, pp_version;
-};
-
-/* What the kernel writes to the GPU's registers: a job's commands. */
-struct mali_task {
-    uint32_t pipe;
-    uint32_t frame[LIMA_MAX_WORDS];
-    uint32_t write_backs[MALI_WRITE_BACKS][LIMA_WRITE_BACK_WORDS];
-    uint32_t processors, use_dlbu;
-    uint32_t dlbu[LIMA_DLBU_WORDS];
-    uint32_t streams[MALI_MAX_PROCESSORS], stacks[MALI_MAX_PROCESSORS];
 };
 
 struct mali_file {
@@ -62,7 +50,7 @@ static inline struct mali_place *mali_place(struct vgpu_job *job)
 /* ---- records.c ---- */
 
 /* Begins a job, or its decoding. */
-const struct mali_task *mali_begin(struct vgpu_job *job);
+const struct lima_task *mali_begin(struct vgpu_job *job);
 
 const char *mali_record_name(enum lima_record record);
 

@@ -66,7 +66,7 @@ struct mali_tile {
 
 struct mali_frame {
     struct vgpu_job *job;
-    const struct mali_task *task;
+    const struct lima_task *task;
     struct vgpu_format format; /* of the tile's colours */
     bool keeps_depth;
     struct mali_vector *stack;
@@ -84,11 +84,11 @@ struct mali_vertex {
 /* ---- frame.c ---- */
 
 /* Calls `visit` for each tile that the streams or the DLBU name, with its list. */
-void mali_walk_tiles(struct vgpu_job *job, const struct mali_task *task,
+void mali_walk_tiles(struct vgpu_job *job, const struct lima_task *task,
                      void (*visit)(void *context, uint32_t x, uint32_t y, uint32_t list,
                                    struct mali_block block),
                      void *context);
-void mali_run_pixels(struct vgpu_job *job, const struct mali_task *task);
+void mali_run_pixels(struct vgpu_job *job, const struct lima_task *task);
 
 /* ---- tile.c ---- */
 

@@ -37,12 +37,12 @@ const char *mali_record_name(enum lima_record record)
     return record_names[record];
 }
 
-const struct mali_task *mali_begin(struct vgpu_job *job)
+const struct lima_task *mali_begin(struct vgpu_job *job)
 {
     struct mali *gpu = job->gpu;
-    const struct mali_task *task = job->commands;
+    const struct lima_task *task = job->commands;
     gpu->place = (struct mali_place){0};
-    if (job->commands_size != sizeof(*task) || task->processors > MALI_MAX_PROCESSORS)
+    if (job->commands_size != sizeof(*task) || task->processors > LIMA_MAX_PROCESSORS)
         vgpu_violation(job, "this is not a job of a Mali");
     if (gpu->described)
         return task;

@@ -266,7 +266,7 @@ static void run_command(struct tiler *tiler, enum lima_record command, const uin
     }
 }
 
-void mali_run_geometry(struct vgpu_job *job, const struct mali_task *task)
+void mali_run_geometry(struct vgpu_job *job, const struct lima_task *task)
 {
     struct tiler tiler = {
         .job = job,
