@@ -1,6 +1,7 @@
 # Each folder adds `name: files` to `unit_tests`, for cmocka programs that link the driver's parts.
 # Other kinds of test are declared in their own folder.
 unit_tests = {}
+backend_glsl = files('backend/glsl.c')
 
 command_folder = meson.project_build_root()
 if meson.is_cross_build()

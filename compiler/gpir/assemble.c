@@ -55,6 +55,7 @@ void gpir_assemble(struct gpir_table *table, struct backend_mali_code *result)
     code->spills = program->spills;
     code->constant_count = UTIL_DIVIDE_UP(recipe->table_words + recipe->words.count, 4);
     code->vertex.position = code->varyings.count;
-    code->vertex.point_size = program->has_point_size ? code->varyings.count + 1 : COMPILER_MALI_NONE;
+    code->vertex.point_size =
+        program->has_point_size ? code->varyings.count + 1 : COMPILER_MALI_NONE;
     code->vertex.output_count = code->varyings.count + 1 + program->has_point_size;
 }

@@ -42,7 +42,8 @@ static void schedule(struct gpir_table *table, struct gpir_program *program, boo
     if (outcome == GPIR_OUT_OF_REGISTERS)
         util_fail(UTIL_INTERNAL, "the vertex scheduler ran out of registers after spilling");
     if (outcome != GPIR_SCHEDULED)
-        util_fail(UTIL_LIMIT, "it needs more than the GPU's %d instructions", GPIR_MAX_INSTRUCTIONS);
+        util_fail(UTIL_LIMIT, "it needs more than the GPU's %d instructions",
+                  GPIR_MAX_INSTRUCTIONS);
 }
 
 void gpir_compile(const struct compiler_program *source, const struct compiler_mali_key *key,

@@ -1,5 +1,6 @@
 /*
- * Lays out the file of constants: the tables that the shader indexes, its temporaries, and the rest.
+ * Lays out the file of constants: the tables that the shader indexes, its temporaries, and the
+ * rest.
  *
  * An instruction loads one vector. Normally it may ask for any four words, and the vectors are made
  * to suit, with a word repeated where that is needed. If those are too many, the dense layout gives
@@ -34,9 +35,12 @@ bool gpir_begin_constants(struct gpir_program *program, bool is_dense)
     pad(program, program->memory_words);
     if (is_dense) {
         memset(uniforms->places.items, 0, uniforms->places.count * sizeof(uint32_t));
-        gpir_for_each_block (block, program) {
-            gpir_for_each_node (node, block) {
-                gpir_for_each_source (source, node) {
+        gpir_for_each_block(block, program)
+        {
+            gpir_for_each_node(node, block)
+            {
+                gpir_for_each_source(source, node)
+                {
                     if (source->kind == GPIR_CONSTANT)
                         backend_place_step(uniforms, source->index);
                 }

@@ -10,7 +10,7 @@ struct storage {
 
 struct finder {
     struct gpir_program *program;
-    struct storage *storage;       /* by a variable's number, after the address registers */
+    struct storage *storage;        /* by a variable's number, after the address registers */
     const struct gpir_block **born; /* by number: where a result is first given */
 };
 
@@ -83,7 +83,8 @@ static void use(struct finder *finder, struct gpir_node *result, const struct gp
 static unsigned result_delay(const struct gpir_node *producer, const struct gpir_node *reader,
                              bool is_first)
 {
-    bool stores = is_first && (reader->kind == GPIR_NODE_OUTPUT || reader->kind == GPIR_NODE_ASSIGN);
+    bool stores =
+        is_first && (reader->kind == GPIR_NODE_OUTPUT || reader->kind == GPIR_NODE_ASSIGN);
     bool is_late = gpir_is_complex(producer) && producer->opcode != GPIR_LOG2;
     return gpir_latency(producer) - (stores && !is_late);
 }
@@ -91,7 +92,8 @@ static unsigned result_delay(const struct gpir_node *producer, const struct gpir
 static void visit(struct finder *finder, struct gpir_node *node)
 {
     finder->born[node->number] = node->block;
-    gpir_for_each_source (source, node) {
+    gpir_for_each_source(source, node)
+    {
         struct gpir_node *from = source->node;
         if (source->kind == GPIR_RESULT)
             use(finder, from, node);
@@ -128,7 +130,8 @@ void gpir_find_dependencies(struct gpir_program *program)
     uint32_t count = program->nodes.count, place = 0;
     struct finder finder = {
         .program = program,
-        .storage = UTIL_NEW_ARRAY(program->arena, struct storage, GPIR_ADDRESS_REGISTERS + count + 1),
+        .storage =
+            UTIL_NEW_ARRAY(program->arena, struct storage, GPIR_ADDRESS_REGISTERS + count + 1),
         .born = UTIL_NEW_ARRAY(program->arena, const struct gpir_block *, count + 1),
     };
     for (uint32_t i = 0; i < count; i++) {
@@ -138,10 +141,12 @@ void gpir_find_dependencies(struct gpir_program *program)
         node->progress = (struct gpir_progress){0};
     }
     gpir_node_list order = {0};
-    gpir_for_each_block (block, program) {
+    gpir_for_each_block(block, program)
+    {
         block->held.count = block->node_count = 0;
         block->late_lanes[0] = block->late_lanes[1] = 0;
-        gpir_for_each_node (node, block) {
+        gpir_for_each_node(node, block)
+        {
             node->start = ++place;
             block->node_count++;
             UTIL_PUSH(program->arena, order, node);

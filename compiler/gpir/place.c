@@ -53,9 +53,11 @@ static bool issue_complex(struct gpir_table *table, const struct gpir_node *node
     int again =
         has_before ? GPIR_EARLIER_PASS : gpir_route(table, node->sources[0], core + 1, true);
     int parts[4] = {GPIR_LAST_COMPLEX, GPIR_LAST + GPIR_MUL_0, GPIR_LAST_COMPLEX, again};
-    if (again == GPIR_NO_SOURCE || !take(table, core + 1, GPIR_COMPLEX1, parts, has_after ? 0 : key))
+    if (again == GPIR_NO_SOURCE ||
+        !take(table, core + 1, GPIR_COMPLEX1, parts, has_after ? 0 : key))
         return false;
-    return !has_after || take(table, core + 3, GPIR_POSTLOG2, (int[]){GPIR_EARLIER + GPIR_MUL_0}, key);
+    return !has_after ||
+           take(table, core + 3, GPIR_POSTLOG2, (int[]){GPIR_EARLIER + GPIR_MUL_0}, key);
 }
 
 unsigned gpir_result_time(const struct gpir_node *node)

@@ -39,8 +39,9 @@ static int load_vector(struct gpir_table *table, bool is_attribute, unsigned lan
         const struct gpir_instruction *code = &word->code;
         if (!word->loads[ports[i].unit])
             best = best < 0 ? (int)i : best;
-        else if (ports[i].unit ? code->second_load == lane / 4
-                               : code->first_load == lane / 4 && code->loads_attribute == is_attribute)
+        else if (ports[i].unit
+                     ? code->second_load == lane / 4
+                     : code->first_load == lane / 4 && code->loads_attribute == is_attribute)
             return (int)(ports[i].source + lane % 4);
     }
     if (best < 0)

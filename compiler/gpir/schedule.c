@@ -73,7 +73,8 @@ static void retire(struct scheduler *scheduler, struct gpir_node *node, unsigned
         if (edge->orders)
             progress->floor = UTIL_MAX(progress->floor, time + edge->delay);
     }
-    gpir_for_each_source (source, node) {
+    gpir_for_each_source(source, node)
+    {
         if (source->kind == GPIR_RESULT)
             gpir_release(table, source->node);
     }
@@ -192,7 +193,8 @@ static bool try_end(struct scheduler *scheduler, unsigned time)
     struct gpir_table *table = scheduler->table;
     struct gpir_node *branch = scheduler->branch;
     const struct gpir_block *target = scheduler->block->target;
-    if (scheduler->state.left || table->marks.length > time + 1 || table->marks.memory_end > time + 1)
+    if (scheduler->state.left || table->marks.length > time + 1 ||
+        table->marks.memory_end > time + 1)
         return false;
     if (branch && !(is_ready(branch, time) && gpir_issue(table, branch, time)))
         return false;
@@ -237,7 +239,8 @@ static enum gpir_outcome try_window(struct scheduler *scheduler, unsigned window
 static unsigned count_work(const struct gpir_block *block)
 {
     uint32_t slots[GPIR_UNIT_KINDS] = {0}, height = 0;
-    gpir_for_each_node (node, block) {
+    gpir_for_each_node(node, block)
+    {
         height = UTIL_MAX(height, node->height > GPIR_REGISTER_DELAY ? node->height - 1 : 1);
         if (gpir_is_complex(node))
             slots[GPIR_MULTIPLIER] += 3;
@@ -288,7 +291,8 @@ static void enter_block(struct scheduler *scheduler, struct gpir_block *block)
     scheduler->nodes = UTIL_NEW_ARRAY(arena, struct gpir_node *, block->node_count);
     scheduler->fillers = UTIL_NEW_ARRAY(arena, struct gpir_node *, block->node_count);
     scheduler->node_count = scheduler->filler_count = 0;
-    gpir_for_each_node (node, block) {
+    gpir_for_each_node(node, block)
+    {
         node->progress.earliest = table->start;
         if (is_filler(node))
             scheduler->fillers[scheduler->filler_count++] = node;
@@ -333,13 +337,13 @@ enum gpir_outcome gpir_schedule(struct gpir_table *table)
     struct gpir_program *program = table->program;
     struct scheduler scheduler = {.table = table};
     uint64_t work = 0;
-    gpir_for_each_block (block, program)
-        work += count_work(block);
+    gpir_for_each_block(block, program) work += count_work(block);
     if (work > GPIR_MAX_INSTRUCTIONS)
         return GPIR_FAR_TOO_LONG;
 
     uint16_t *ends = UTIL_NEW_ARRAY(program->arena, uint16_t, program->blocks.count);
-    gpir_for_each_block (block, program) {
+    gpir_for_each_block(block, program)
+    {
         enter_block(&scheduler, block);
         enum gpir_outcome outcome = block->first ? schedule_block(&scheduler) : GPIR_SCHEDULED;
         if (outcome != GPIR_SCHEDULED)
@@ -347,7 +351,8 @@ enum gpir_outcome gpir_schedule(struct gpir_table *table)
         ends[block->index] = table->marks.length;
         leave_block(table, block);
     }
-    gpir_for_each_block (block, program) {
+    gpir_for_each_block(block, program)
+    {
         if (!block->target)
             continue;
         table->words[ends[block->index] - 1]->code.target = block->target->address;

@@ -12,7 +12,7 @@ struct selector {
     /* By if or loop. */
     struct construct {
         struct gpir_block *header, *end;
-    } *constructs;
+    } * constructs;
     const struct gpir_array *arrays;
     gpir_vector *outputs;
     struct gpir_loop *loop;
@@ -53,8 +53,8 @@ static void create_variables(struct selector *selector, struct ir_instr *first, 
 {
     pass_for_each_of (merge, first, op) {
         for (unsigned i = 0; i < merge->type.count; i++)
-            selector->values[merge->index][i] = gpir_result(
-                gpir_node_create(selector->builder.program, block, GPIR_NODE_VARIABLE));
+            selector->values[merge->index][i] =
+                gpir_result(gpir_node_create(selector->builder.program, block, GPIR_NODE_VARIABLE));
     }
 }
 

@@ -5,7 +5,8 @@
 #include <math.h>
 
 /* sin(2 pi r) / r as a polynomial in r^2, for r from -1/2 to 1/2. The sine is within 7e-6. */
-static const float sine_terms[5] = {6.28305762f, -41.3313316f, 81.3687959f, -74.4901243f, 32.8057223f};
+static const float sine_terms[5] = {6.28305762f, -41.3313316f, 81.3687959f, -74.4901243f,
+                                    32.8057223f};
 
 static struct gpir_value number(struct gpir_builder *builder, float value)
 {

@@ -9,7 +9,8 @@ static struct gpir_value clamp_element(struct gpir_builder *builder, struct gpir
     struct gpir_value end = gpir_number(builder->program, (float)last);
     if (!last)
         return end;
-    struct gpir_value low = gpir_binary(builder, GPIR_LT, element, gpir_number(builder->program, 0));
+    struct gpir_value low =
+        gpir_binary(builder, GPIR_LT, element, gpir_number(builder->program, 0));
     low = gpir_multiply(builder, low, end);
     return gpir_binary(builder, GPIR_MAX, gpir_binary(builder, GPIR_MIN, element, end), low);
 }

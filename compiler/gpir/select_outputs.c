@@ -109,7 +109,8 @@ void gpir_store_outputs(struct gpir_builder *builder, const struct ir_shader *sh
     if (!program->has_point_size)
         return;
     go_to_sources(builder, values[slot], 1);
-    struct gpir_value size = gpir_binary(builder, GPIR_MAX, values[slot][0], gpir_number(program, 1));
+    struct gpir_value size =
+        gpir_binary(builder, GPIR_MAX, values[slot][0], gpir_number(program, 1));
     size = gpir_binary(builder, GPIR_MIN, size, gpir_number(program, COMPILER_MALI_POINT_SIZE));
     store(builder, 4 * (varyings->count + 1), size);
 }

@@ -49,7 +49,8 @@ struct gpir_table {
 
 /* Keeps the object's bytes for gpir_undo(), and returns it. */
 void *gpir_remember(struct gpir_table *table, void *object, size_t size);
-#define GPIR_CHANGE(table, object) ((__typeof__(object))gpir_remember(table, object, sizeof(*(object))))
+#define GPIR_CHANGE(table, object)                                                                 \
+    ((__typeof__(object))gpir_remember(table, object, sizeof(*(object))))
 /* Goes back to when `journal.count` was `mark`. */
 void gpir_undo(struct gpir_table *table, uint32_t mark);
 
@@ -69,7 +70,8 @@ struct gpir_word *gpir_occupy(struct gpir_table *table, unsigned time, enum gpir
 /* Makes the value readable at `time`, and returns the source that gives it, or GPIR_NO_SOURCE. As a
  * unit's second source, it cannot come from the complex unit. The sign is the caller's business. */
 int gpir_route(struct gpir_table *table, struct gpir_value value, unsigned time, bool is_second);
-/* Makes the value, with its sign, some unit's result at `time`. Returns the unit or GPIR_NO_UNIT. */
+/* Makes the value, with its sign, some unit's result at `time`. Returns the unit or GPIR_NO_UNIT.
+ */
 enum gpir_unit gpir_move(struct gpir_table *table, struct gpir_value value, unsigned time,
                          bool complex_too, uint32_t key);
 

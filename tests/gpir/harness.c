@@ -40,8 +40,8 @@ static bool is_loaded_within(uint32_t position, unsigned lane, unsigned reach)
     for (unsigned taken = jumps[position]; reach && taken <= instruction->branches; taken++) {
         uint32_t next = taken ? instruction->target : position + 1;
         if (next < loaded.count &&
-            (loads_lane(&loaded.steps[next], next + 1 < loaded.count ? &loaded.steps[next + 1] : NULL,
-                        lane) ||
+            (loads_lane(&loaded.steps[next],
+                        next + 1 < loaded.count ? &loaded.steps[next + 1] : NULL, lane) ||
              is_loaded_within(next, lane, reach - 1)))
             return true;
     }
@@ -56,7 +56,8 @@ static const char *check_branches(void)
     for (uint32_t position = 0; position < loaded.count; position++) {
         const struct gpir_instruction *instruction = &loaded.steps[position].instruction;
         if (instruction->branches && instruction->target)
-            jumps[instruction->target - 1] = loaded.steps[instruction->target - 1].instruction.branches;
+            jumps[instruction->target - 1] =
+                loaded.steps[instruction->target - 1].instruction.branches;
     }
     for (uint32_t position = 0; position < loaded.count; position++) {
         const struct gpir_instruction *instruction = &loaded.steps[position].instruction;
@@ -76,8 +77,10 @@ const char *harness_load(struct harness *harness)
     const struct compiler_mali_code *code = &harness->code.public;
     binding.size = 4 * code->word_count;
     binding.data = (uint8_t *)code->words;
-    job = (struct vgpu_job){
-        .model = vgpu_model_named("mali400"), .gpu = &gpu, .bindings = &binding, .binding_count = 1};
+    job = (struct vgpu_job){.model = vgpu_model_named("mali400"),
+                            .gpu = &gpu,
+                            .bindings = &binding,
+                            .binding_count = 1};
     if (setjmp(job.escape))
         return job.violation;
     mali_gp_load(&job, &loaded, CODE_ADDRESS, code->instructions);

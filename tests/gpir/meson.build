@@ -11,3 +11,8 @@ foreach name, arguments : {
     test('random_' + name, random_gpir, args: arguments, env: {'DRMSHADER_DEBUG': 'validate'},
          suite: 'unit', timeout: 300)
 endforeach
+
+test('gpir_code',
+     executable('test_gpir_code', 'test_code.c', 'harness.c', backend_glsl,
+                dependencies: [vgpu, cmocka]),
+     env: {'DRMSHADER_DEBUG': 'validate'}, suite: 'unit', timeout: 300)

@@ -1,6 +1,6 @@
 /*
- * Random programs on the virtual Mali's geometry processor. Their position becomes one more varying,
- * so that it can be compared without the viewport.
+ * Random programs on the virtual Mali's geometry processor. Their position becomes one more
+ * varying, so that it can be compared without the viewport.
  */
 #include "compiler/ir/builder.h"
 #include "tests/gpir/harness.h"

@@ -19,32 +19,8 @@ int fixture_finish(void **state UTIL_UNUSED)
 
 void fixture_glsl(const char *vertex, const char *fragment)
 {
-    /* Above the GPU's, so that it is the back end that refuses. */
-    static const struct compiler_limits limits = {16, 16, 1024, 1024, 32, 32, 32, 1, ~0u, 1};
-    const char *sources[2] = {vertex, fragment};
-    struct compiler_shader *shaders[2] = {0};
-    struct util_text log = {0};
     fixture_finish(NULL);
-    for (unsigned stage = 0; stage < 2; stage++) {
-        if (!sources[stage])
-            continue;
-        struct util_text text = {0};
-        util_text_printf(&text,
-                         "#extension GL_OES_standard_derivatives : enable\n"
-                         "precision highp float;\n%s",
-                         sources[stage]);
-        compiler_shader_create(stage, text.data, text.length, &limits, &log, &shaders[stage]);
-        util_text_finish(&text);
-        if (!shaders[stage])
-            fail_msg("%s", util_text_string(&log));
-    }
-    struct compiler_link_params params = {shaders[0], shaders[1], .limits = &limits,
-                                          .options.level = 2};
-    if (compiler_program_link(&params, &log, &fixture.program) != UTIL_OK)
-        fail_msg("%s", util_text_string(&log));
-    compiler_shader_unref(shaders[0]);
-    compiler_shader_unref(shaders[1]);
-    util_text_finish(&log);
+    fixture.program = test_link_glsl(vertex, fragment);
 }
 
 void fixture_tgsi(const char *first, const char *second)
@@ -86,25 +62,15 @@ void fixture_run(void)
         fail_msg("%s\n%s", violation, util_text_string(&fixture.listing));
 }
 
-static uint32_t slot_of(const struct compiler_symbol *symbols, uint32_t count, const char *name)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        if (strcmp(symbols[i].name, name) == 0)
-            return symbols[i].slot;
-    }
-    fail_msg("there is no %s", name);
-    return 0;
-}
-
 union ir_scalar *fixture_uniform(const char *name)
 {
-    uint32_t slot = slot_of(fixture.program->uniforms, fixture.program->uniform_count, name);
+    uint32_t slot = test_find_slot(fixture.program->uniforms, fixture.program->uniform_count, name);
     return (union ir_scalar *)fixture.uniforms + (size_t)4 * slot;
 }
 
 unsigned fixture_attribute(const char *name)
 {
-    return 4 * slot_of(fixture.program->attributes, fixture.program->attribute_count, name);
+    return 4 * test_find_slot(fixture.program->attributes, fixture.program->attribute_count, name);
 }
 
 unsigned fixture_count(const char *text)

@@ -1,12 +1,8 @@
 /* One program at a time: its source, one variant's code, and a run of that. */
 #pragma once
 
+#include "tests/backend/glsl.h"
 #include "tests/ir3/harness.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 struct fixture {
     struct compiler_program *program;

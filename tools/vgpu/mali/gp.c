@@ -49,7 +49,8 @@ static void check_load(struct vgpu_job *job, struct mali_gp_program *program,
 }
 
 static enum form check_source(struct vgpu_job *job, struct mali_gp_program *program,
-                         const struct timing *timing, uint32_t position, enum gpir_source source)
+                              const struct timing *timing, uint32_t position,
+                              enum gpir_source source)
 {
     struct mali_gp_step *step = &program->steps[position];
     if (source < GPIR_UNIFORM) {
