@@ -51,14 +51,12 @@ void nouveau_copy_bytes(struct nouveau_queue *queue, uint64_t to, uint64_t from,
                    (uint32_t)UTIL_MIN(size - done, (size_t)LONGEST_LINE), 1);
 }
 
-/* The source's pitch is 0, so every line is the same zeros. */
 void nouveau_emit_zeros(struct nouveau_queue *queue, const struct drm_memory *memory)
 {
     uint64_t zeros = nouveau_device(queue->base.device)->zeros->address;
-    size_t rest = memory->size % NOUVEAU_ZERO_BYTES;
-    copy_lines(queue, rows_at(memory->address, NOUVEAU_ZERO_BYTES), rows_at(zeros, 0),
-               NOUVEAU_ZERO_BYTES, (uint32_t)(memory->size / NOUVEAU_ZERO_BYTES));
-    nouveau_copy_bytes(queue, memory->address + memory->size - rest, zeros, rest);
+    for (size_t done = 0; done < memory->size; done += NOUVEAU_ZERO_BYTES)
+        nouveau_copy_bytes(queue, memory->address + done, zeros,
+                           UTIL_MIN(memory->size - done, (size_t)NOUVEAU_ZERO_BYTES));
 }
 
 /* A position has 16 bits, so a block that lies further right is reached through the address. */

@@ -7,9 +7,17 @@ gpu_scene = executable('gpu_scene', 'scene.c', dependencies: egl_test_dependenci
 gpu_test = executable('test_gpu', 'test_gpu.c', link_with: egl_test_library, export_dynamic: true,
                       include_directories: root_include,
                       dependencies: [egl_test_dependencies, dependency('dl')])
+gpu_programs = {}
+foreach name : ['threads', 'tesla']
+    gpu_programs += {name: executable('test_gpu_' + name, 'test_' + name + '.c',
+                                      link_with: egl_test_library,
+                                      include_directories: root_include,
+                                      dependencies: egl_test_dependencies)}
+endforeach
 gpu_depends = [command, vendor_library, vgpu_program, vgpu_preload, gpu_scene, gpu_test]
 
 gpu_models = 'msm' in drm_families ? ['a307', 'a320', 'a420'] : []
+gpu_models += 'nouveau' in drm_families ? ['nv50', 'nva0', 'nva5'] : []
 
 foreach model : gpu_models
     on_model = ['exec', '--device', 'virtual:' + model, '--']
@@ -19,13 +27,19 @@ foreach model : gpu_models
          depends: gpu_depends, suite: 'gpu', timeout: 300)
     test('gpu_command_' + model, python, args: [files('test_command.py'), model, gpu_scene],
          env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 600)
+    foreach name : model.startswith('nv') ? ['threads', 'tesla'] : ['threads']
+        test('gpu_@0@_@1@'.format(name, model), command, args: [on_model, gpu_programs[name]],
+             depends: gpu_depends, suite: 'gpu', timeout: 300)
+    endforeach
     if have_wayland
         test('gpu_dma_buf_' + model, command, args: [on_model, egl_test_programs['dma_buf']],
              depends: gpu_depends, suite: 'gpu', timeout: 300)
     endif
 endforeach
 
-if 'msm' in drm_families and not meson.is_cross_build()
-    test('mesa_streams_adreno', python, args: [files('test_mesa_streams.py'), 'adreno', gpu_scene],
-         env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 1200)
-endif
+foreach family, name : {'msm': 'adreno', 'nouveau': 'tesla'}
+    if family in drm_families and not meson.is_cross_build()
+        test('mesa_streams_' + name, python, args: [files('test_mesa_streams.py'), name, gpu_scene],
+             env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 1200)
+    endif
+endforeach
