@@ -35,6 +35,8 @@ struct device_program {
     char *cpu_vertices;
     _Atomic uint32_t references;
 
+    struct device_pipeline *_Atomic latest; /* the last that was asked for */
+
     pthread_mutex_t lock;
     struct device_variant *variants;
     struct device_pipeline **buckets;

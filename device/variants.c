@@ -232,6 +232,11 @@ struct device_pipeline *device_pipeline_get(struct device_program *program,
                                             const struct device_pipeline_state *state,
                                             bool *recompiled)
 {
+    struct device_pipeline *latest = atomic_load_explicit(&program->latest, memory_order_acquire);
+    if (recompiled)
+        *recompiled = false;
+    if (latest && !memcmp(&latest->state, state, sizeof(*state)))
+        return latest;
     uint64_t hash = util_hash(state, sizeof(*state));
     bool compiled_again = false;
     pthread_mutex_lock(&program->lock);
@@ -242,6 +247,7 @@ struct device_pipeline *device_pipeline_get(struct device_program *program,
         pipeline = pipeline->next;
     if (!pipeline)
         pipeline = create_pipeline(program, state, hash, &compiled_again);
+    atomic_store_explicit(&program->latest, pipeline, memory_order_release);
     pthread_mutex_unlock(&program->lock);
     if (recompiled)
         *recompiled = compiled_again;

@@ -12,7 +12,7 @@ enum {
 
 /* Sets */
 
-static uint32_t *find_slot(const struct drm_uses *uses, const void *object)
+static inline uint32_t *find_slot(const struct drm_uses *uses, const void *object)
 {
     uint32_t mask = 2 * uses->capacity - 1;
     uint32_t slot = (uint32_t)((uintptr_t)object * UINT64_C(0x9e3779b97f4a7c15) >> 40) & mask;
@@ -72,6 +72,8 @@ uint32_t drm_batch_access(const struct drm_batch *batch, const struct drm_memory
 void drm_use(struct drm_queue *queue, struct drm_memory *memory, uint32_t access)
 {
     struct drm_batch *batch = &queue->batch;
+    if (access && !(access & ~drm_batch_access(batch, memory)))
+        return;
     if (!make_room(&batch->memories) || !make_room(&batch->buffers)) {
         batch->failed = true;
         return;
@@ -94,12 +96,17 @@ void drm_use_buffer(struct drm_queue *queue, struct drm_buffer *buffer, uint32_t
 struct drm_span drm_use_resource(struct drm_queue *queue, struct drm_resource *resource,
                                  uint32_t access)
 {
-    struct drm_memory *memory = drm_resource_memory(resource);
-    drm_use(queue, memory, access);
+    /* Another thread may replace the memory, but what the batch holds needs no lock to stay. */
+    struct drm_memory *memory = resource->memory, *held = NULL;
+    if (access & ~drm_batch_access(&queue->batch, memory)) {
+        memory = held = drm_resource_memory(resource);
+        drm_use(queue, memory, access);
+    }
     struct drm_span span = {memory->address + resource->offset,
                             memory->bytes ? memory->bytes + resource->offset : NULL,
                             resource->layout.size};
-    drm_memory_unref(memory);
+    if (held)
+        drm_memory_unref(held);
     return span;
 }
 

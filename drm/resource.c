@@ -64,10 +64,12 @@ static enum device_result import(struct device *base, const struct device_resour
     shared.usage |= DEVICE_USE_SHARE;
     layout->levels[0].stride = source->stride;
     resource->offset = source->offset;
+    struct drm_memory *memory = NULL;
     int error = EINVAL;
     if (source->offset % ALIGNMENT == 0 && (uint64_t)source->stride * desc->height <= INT32_MAX &&
         source->stride >= desc->width * util_format_info(desc->format)->bytes)
-        error = drm_memory_import(device, source->fd, &resource->memory);
+        error = drm_memory_import(device, source->fd, &memory);
+    resource->memory = memory;
     if (!error)
         layout->kind = resource->memory->buffer->kind;
     if (error || !device->family->lay_out(device, &shared, layout) ||

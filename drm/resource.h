@@ -19,7 +19,7 @@ struct drm_layout {
 struct drm_resource {
     struct device_resource base;
     /* It is replaced when the CPU writes to what the GPU still reads. Use drm_use_resource(). */
-    struct drm_memory *memory;
+    struct drm_memory *_Atomic memory;
     uint32_t offset; /* of an import in its dma-buf */
     /* Of a buffer: */
     size_t filled;   /* nothing was ever written beyond this */

@@ -92,6 +92,13 @@ static void set_uniform(struct gles_context *context, GLint location, GLsizei co
         return set_samplers(context, slot, vectors, data);
 
     uint32_t changed = 0;
+    /* Whole vectors lie as the caller's do. */
+    if (rows == 4 && symbol->kind != COMPILER_BOOL) {
+        size_t size = vectors * sizeof(*executable->values);
+        changed = memcmp(executable->values + slot, data, size) != 0;
+        memcpy(executable->values + slot, data, size);
+        vectors = 0;
+    }
     for (size_t vector = 0; vector < vectors; vector++) {
         uint32_t *to = executable->values[slot + vector].u;
         for (size_t row = 0; row < rows; row++) {

@@ -14,8 +14,8 @@ void util_field_set(struct util_field field, uint32_t *words, uint32_t value)
 
 uint32_t util_field_to_fixed(struct util_field field, unsigned point, bool is_signed, float value)
 {
-    double range = ldexp(1, field.width), lowest = is_signed ? -range / 2 : 0;
-    double scaled = isnan(value) ? 0 : ldexp(value, (int)point);
+    double range = (double)(UINT64_C(1) << field.width), lowest = is_signed ? -range / 2 : 0;
+    double scaled = isnan(value) ? 0 : value * (double)(UINT64_C(1) << point);
     return (uint32_t)llround(UTIL_CLAMP(scaled, lowest, lowest + range - 1)) &
            util_field_mask(field);
 }

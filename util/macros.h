@@ -15,6 +15,7 @@
 #define UTIL_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define UTIL_PRINTF(format_index, first_index)                                                     \
     __attribute__((format(printf, format_index, first_index)))
+#define UTIL_ALWAYS_INLINE inline __attribute__((always_inline))
 #define UTIL_UNUSED __attribute__((unused))
 #define UTIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -65,10 +65,20 @@ void backend_follow_recipe(const struct backend_recipe *recipe,
         file += (size_t)4 * table->count;
     }
     union ir_scalar values[BACKEND_MAX_STEPS];
-    for (uint32_t i = 0; i < recipe->steps.count; i++)
-        values[i] = take_step(&recipe->steps.items[i], values, uniforms);
-    for (uint32_t i = 0; i < recipe->words.count; i++)
-        memcpy(&file[i], &values[recipe->words.items[i]], sizeof(*file));
+    const struct backend_step *steps = recipe->steps.items, *step = steps;
+    union ir_scalar *value = values;
+    if (uniforms->buffers[0].size / 4 >= recipe->loaded_words) {
+        const char *data = uniforms->buffers[0].data;
+        for (const struct backend_step *end = steps + recipe->loads_end; step < end; step++)
+            memcpy(value++, data + (size_t)4 * step->operands[1], sizeof(*value));
+        for (const struct backend_step *end = steps + recipe->numbers_end; step < end; step++)
+            value++->u = step->operands[0];
+    }
+    for (const struct backend_step *end = steps + recipe->steps.count; step < end; step++)
+        *value++ = take_step(step, values, uniforms);
+    const uint32_t *words = recipe->words.items;
+    for (const uint32_t *end = words + recipe->words.count; words < end; words++)
+        memcpy(file++, &values[*words], sizeof(*file));
 }
 
 uint32_t backend_last_element(const struct backend_uniforms *uniforms, const struct ir_instr *load)
@@ -267,6 +277,16 @@ static unsigned step_sources(const struct backend_step *step)
     return ir_op_infos[step->op].source_count;
 }
 
+enum step_kind { FIXED_LOAD, NUMBER, COMPUTED };
+
+static enum step_kind kind_of(const struct backend_step *step)
+{
+    if (step->op == IR_OP_LOAD_UNIFORM && !step->buffer && !step_sources(step) &&
+        step->operands[1] < UINT32_MAX)
+        return FIXED_LOAD;
+    return step->op == IR_OP_CONSTANT ? NUMBER : COMPUTED;
+}
+
 bool backend_finish_recipe(const struct backend_uniforms *uniforms, struct util_arena *arena,
                            struct backend_recipe *recipe)
 {
@@ -280,15 +300,21 @@ bool backend_finish_recipe(const struct backend_uniforms *uniforms, struct util_
     }
 
     *recipe = (struct backend_recipe){.table_words = all->table_words};
-    for (uint32_t i = 0; i < all->steps.count; i++) {
-        if (!numbers[i])
-            continue;
-        struct backend_step step = all->steps.items[i];
-        for (unsigned k = 0; k < step_sources(&step); k++)
-            step.operands[k] = numbers[step.operands[k]];
-        numbers[i] = recipe->steps.count;
-        recipe->reads_driver |= step.op == IR_OP_LOAD_SYSTEM;
-        UTIL_PUSH(arena, recipe->steps, step);
+    for (enum step_kind kind = FIXED_LOAD; kind <= COMPUTED; kind++) {
+        recipe->loads_end = recipe->numbers_end;
+        recipe->numbers_end = recipe->steps.count;
+        for (uint32_t i = 0; i < all->steps.count; i++) {
+            struct backend_step step = all->steps.items[i];
+            if (kind_of(&step) != kind || !numbers[i])
+                continue;
+            for (unsigned k = 0; k < step_sources(&step); k++)
+                step.operands[k] = numbers[step.operands[k]];
+            numbers[i] = recipe->steps.count;
+            recipe->reads_driver |= step.op == IR_OP_LOAD_SYSTEM;
+            if (kind == FIXED_LOAD)
+                recipe->loaded_words = UTIL_MAX(recipe->loaded_words, step.operands[1] + 1);
+            UTIL_PUSH(arena, recipe->steps, step);
+        }
     }
     for (uint32_t i = 0; i < all->words.count; i++)
         UTIL_PUSH(arena, recipe->words, numbers[all->words.items[i]]);

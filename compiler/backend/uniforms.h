@@ -45,6 +45,9 @@ struct backend_recipe {
     UTIL_ARRAY(struct backend_step) steps;
     UTIL_ARRAY(uint32_t) words; /* the step of each word that follows the tables */
     uint32_t table_words;
+    /* A finished recipe's steps begin with loads from fixed words of buffer 0, which lie below
+     * `loaded_words`, and go on with numbers. These are where each kind ends. */
+    uint32_t loads_end, numbers_end, loaded_words;
     bool reads_driver;
 };
 

@@ -58,6 +58,8 @@ static bool emit_rectangle(struct msm_queue *queue, struct drm_draw_call *call,
             {address + offset, NULL, sizeof(vertices) - offset}, sizeof(vertices[0])};
     }
     msm_emit_state(queue, &queue->job, MSM_RENDERING, call);
+    queue->job.known.dynamic = (struct msm_dynamic){0};
+    queue->job.known.replaces_nothing = false;
     return true;
 }
 

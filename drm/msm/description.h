@@ -68,22 +68,44 @@ enum msm_field_type {
     MSM_IS_FLOAT,
 };
 
-extern const struct msm_register_layout msm_registers[MSM_REGISTER_COUNT][MSM_GENERATIONS];
-extern const struct util_field msm_fields[MSM_FIELD_COUNT][MSM_GENERATIONS];
+enum msm_format_use { MSM_AS_VERTEX, MSM_AS_TEXTURE, MSM_AS_COLOR, MSM_FORMAT_USES };
+
+#include "drm/msm/layouts.def"
+
 extern const uint8_t msm_field_owners[MSM_FIELD_COUNT]; /* enum msm_register */
 
 /* 0 if the generation has no such register, or no such element of it. */
-static inline uint32_t msm_offset(enum msm_generation generation, enum msm_register name,
-                                  unsigned index)
+static UTIL_ALWAYS_INLINE uint32_t msm_offset(enum msm_generation generation,
+                                              enum msm_register name, unsigned index)
 {
-    struct msm_register_layout layout = msm_registers[name][generation];
-    return index < layout.count ? layout.offset + index * layout.stride : 0;
+    struct msm_register_layout a3xx = msm_registers[name][MSM_A3XX];
+    struct msm_register_layout a4xx = msm_registers[name][MSM_A4XX];
+    if (generation == MSM_A3XX)
+        return index < a3xx.count ? a3xx.offset + index * a3xx.stride : 0;
+    return index < a4xx.count ? a4xx.offset + index * a4xx.stride : 0;
 }
 
 bool msm_fits(enum msm_generation generation, enum msm_field field, uint32_t value);
 
 /* The value must fit. That is asserted; without assertions, it cannot reach another field. */
 uint32_t msm_pack(enum msm_generation generation, enum msm_field field, uint32_t value);
+
+static UTIL_ALWAYS_INLINE uint32_t msm_place(struct util_field layout, uint32_t value)
+{
+    return (value >> layout.shift & util_field_mask(layout)) << layout.low;
+}
+
+/* The same, for a field that is a constant. */
+static UTIL_ALWAYS_INLINE uint32_t msm_pack_named(enum msm_generation generation,
+                                                  enum msm_field field, uint32_t value)
+{
+#ifdef NDEBUG
+    return generation == MSM_A3XX ? msm_place(msm_fields[field][MSM_A3XX], value)
+                                  : msm_place(msm_fields[field][MSM_A4XX], value);
+#else
+    return msm_pack(generation, field, value);
+#endif
+}
 
 /* For fixed-point and floating-point fields. Rounds, and clamps to the field's range. */
 uint32_t msm_pack_float(enum msm_generation generation, enum msm_field field, float value);
@@ -120,8 +142,6 @@ enum msm_format {
 #undef FORMAT
     MSM_FORMAT_COUNT
 };
-
-enum msm_format_use { MSM_AS_VERTEX, MSM_AS_TEXTURE, MSM_AS_COLOR, MSM_FORMAT_USES };
 
 #define MSM_NO_FORMAT 0xff
 

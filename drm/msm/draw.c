@@ -58,6 +58,9 @@ static void emit_program(struct msm_queue *queue, struct msm_stream *stream,
 /* GL's t runs from a point's top, and the hardware's from the first row. */
 static void emit_point_coord(struct msm_stream *stream, int32_t location, bool top_down)
 {
+    if (location < 0 && stream->known.replaces_nothing)
+        return;
+    stream->known.replaces_nothing = location < 0;
     uint32_t modes[8] = {0};
     if (location >= 0) {
         modes[location / 16] |= (uint32_t)MSM_REPL_S << location % 16 * 2;
@@ -152,6 +155,23 @@ static void emit_references(struct msm_stream *stream, const struct drm_draw_cal
     }
 }
 
+/* Every new pipeline comes with the dynamic state, which has seldom changed. */
+static void emit_dynamic(struct msm_stream *stream, const struct drm_draw_call *call)
+{
+    const struct device_pipeline_state *state = &call->pipeline->state;
+    struct msm_dynamic *known = &stream->known.dynamic;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): other bits only cost time */
+    if (!memcmp(&known->state, &call->dynamic, sizeof(known->state)) &&
+        known->depth_format == state->depth_format &&
+        known->stencil_test == state->depth_stencil.stencil_test)
+        return;
+    memcpy(&known->state, &call->dynamic, sizeof(known->state));
+    known->depth_format = state->depth_format;
+    known->stencil_test = state->depth_stencil.stencil_test;
+    emit_rasterizer(stream, call);
+    emit_references(stream, call);
+}
+
 static void emit_attributes(const struct msm_queue *queue, struct msm_stream *stream,
                             const struct msm_program *program, const struct drm_draw_call *call)
 {
@@ -173,9 +193,8 @@ static void emit_constants(const struct msm_queue *queue, struct msm_stream *str
 {
     const struct drm_batch *batch = &queue->base.batch;
     struct compiler_uniforms uniforms;
-    for (unsigned i = 0; i < COMPILER_MAX_UNIFORM_BUFFERS; i++)
-        uniforms.buffers[i] = (struct compiler_uniform_buffer){bindings->uniforms[i].data,
-                                                               bindings->uniforms[i].size};
+    _Static_assert(sizeof(uniforms.buffers) == sizeof(bindings->uniforms), "they have one form");
+    memcpy(uniforms.buffers, bindings->uniforms, sizeof(uniforms.buffers));
     uniforms.height = (float)batch->height;
     uniforms.base_vertex = 0;
     uniforms.y_scale = batch->top_down ? -1 : 1;
@@ -200,10 +219,8 @@ void msm_emit_state(struct msm_queue *queue, struct msm_stream *stream, enum msm
             emit_point_coord(stream, fragment->code->fragment.point_coord,
                              queue->base.batch.top_down);
     }
-    if (call->changes & DEVICE_CHANGED_DYNAMIC) {
-        emit_rasterizer(stream, call);
-        emit_references(stream, call);
-    }
+    if (call->changes & DEVICE_CHANGED_DYNAMIC)
+        emit_dynamic(stream, call);
     if (call->changes & DEVICE_CHANGED_ATTRIBUTES)
         emit_attributes(queue, stream, program, call);
     /* Mesa flushes here before every draw, and does not know whether less would do. */

@@ -68,14 +68,6 @@ void msm_apply(struct msm_stream *stream, const struct msm_settings *settings)
         msm_set(stream, settings->offsets[i], settings->values[i]);
 }
 
-void msm_command(struct msm_stream *stream, enum msm_value opcode, const uint32_t *words,
-                 uint32_t count)
-{
-    uint32_t *packet = msm_append(stream, 1 + count);
-    packet[0] = msm_command_packet(opcode, count);
-    memcpy(packet + 1, words, count * sizeof(*words));
-}
-
 void msm_wait_for_idle(struct msm_stream *stream)
 {
     if (!stream->known.idle)

@@ -4,7 +4,10 @@
  */
 #pragma once
 
+#include "device/device.h"
 #include "drm/msm/description.h"
+
+#include <string.h>
 
 enum {
     MSM_CONTEXT_REGISTER_COUNT = 0x400,
@@ -37,6 +40,12 @@ struct msm_stream {
         struct {
             uint32_t start, count;
         } blocks[MSM_BLOCKS];
+        /* What msm_emit_state() last set. Forget these after setting their registers otherwise. */
+        struct msm_dynamic {
+            struct device_dynamic_state state;
+            uint32_t depth_format, stencil_test;
+        } dynamic;
+        bool replaces_nothing; /* VPC_VARYING_PS_REPL is all 0 */
         uint64_t registers[MSM_CONTEXT_REGISTER_COUNT / 64];
     } known;
     uint32_t values[MSM_CONTEXT_REGISTER_COUNT];
@@ -76,8 +85,14 @@ static inline void msm_set(struct msm_stream *stream, uint32_t offset, uint32_t 
 
 void msm_apply(struct msm_stream *stream, const struct msm_settings *settings);
 
-void msm_command(struct msm_stream *stream, enum msm_value opcode, const uint32_t *words,
-                 uint32_t count);
+static inline void msm_command(struct msm_stream *stream, enum msm_value opcode,
+                               const uint32_t *words, uint32_t count)
+{
+    uint32_t *packet = msm_append(stream, 1 + count);
+    packet[0] = msm_command_packet(opcode, count);
+    memcpy(packet + 1, words, count * sizeof(*words));
+}
+
 void msm_wait_for_idle(struct msm_stream *stream);
 void msm_event(struct msm_stream *stream, enum msm_value event);
 /* Runs another stream, after which nothing is known. */
@@ -92,7 +107,7 @@ void msm_end_block(struct msm_stream *stream, enum msm_block block, uint32_t sta
 
 /* Shorthands, for functions that have a `stream`. */
 #define IS_A3XX (stream->generation == MSM_A3XX)
-#define PACK(field, value) msm_pack(stream->generation, MSM_##field, value)
+#define PACK(field, value) msm_pack_named(stream->generation, MSM_##field, value)
 #define FLAG(field) PACK(field, 1)
 #define REAL(field, value) msm_pack_float(stream->generation, MSM_##field, value)
 #define OFFSET(name, index) msm_offset(stream->generation, MSM_##name, index)

@@ -22,14 +22,18 @@ static void pack_sampler(const struct msm_stream *stream, const struct compiler_
                REAL(TEX_SAMP_1_MAX_LOD, sampler->mipmap ? COMPILER_MAX_LEVELS : 0.125F);
 }
 
+/* The hardware numbers them in the order "xyzw01". */
+static uint32_t channel(char name)
+{
+    return name >= 'w' ? (uint32_t)(name - 'x') % 4 : (uint32_t)(4 + name - '0');
+}
+
 static uint32_t pack_swizzle(const struct msm_stream *stream, const char *swizzle)
 {
-    static const char order[] = "xyzw01";
-    uint32_t word = 0;
-    for (unsigned i = 0; i < 4; i++)
-        word |= msm_pack(stream->generation, MSM_TEX_CONST_0_SWIZ_X + i,
-                         (uint32_t)(strchr(order, swizzle[i]) - order));
-    return word;
+    return PACK(TEX_CONST_0_SWIZ_X, channel(swizzle[0])) |
+           PACK(TEX_CONST_0_SWIZ_Y, channel(swizzle[1])) |
+           PACK(TEX_CONST_0_SWIZ_Z, channel(swizzle[2])) |
+           PACK(TEX_CONST_0_SWIZ_W, channel(swizzle[3]));
 }
 
 static uint32_t level_count(const struct compiler_sampler *sampler,
