@@ -80,7 +80,8 @@ static void bind_uniforms(struct drm_queue *queue, const struct device_bindings 
 static enum device_result bind(struct drm_queue *queue, const struct device_draw *draw)
 {
     struct drm_draw_call *call = &queue->call;
-    enum device_result result = drm_queue_open(queue);
+    bool is_open = queue->batch.attached && !drm_queue_is_lost(queue);
+    enum device_result result = is_open ? DEVICE_OK : drm_queue_open(queue);
     if (result != DEVICE_OK)
         return result;
     call->bindings = draw->bindings;

@@ -55,6 +55,19 @@ static union ir_scalar take_step(const struct backend_step *step, const union ir
     return ir_evaluate(step->op, sources);
 }
 
+static __attribute__((noinline)) void compute_words(const struct backend_recipe *recipe,
+                                                    const struct compiler_uniforms *uniforms,
+                                                    uint32_t *file)
+{
+    union ir_scalar values[BACKEND_MAX_STEPS];
+    for (uint32_t i = 0; i < recipe->steps.count; i++)
+        values[i] = take_step(&recipe->steps.items[i], values, uniforms);
+    for (uint32_t i = 0; i < recipe->computed.count; i++) {
+        uint32_t word = recipe->computed.items[i];
+        memcpy(&file[word], &values[recipe->words.items[word]], sizeof(*file));
+    }
+}
+
 void backend_follow_recipe(const struct backend_recipe *recipe,
                            const struct compiler_uniforms *uniforms, uint32_t *file)
 {
@@ -64,21 +77,19 @@ void backend_follow_recipe(const struct backend_recipe *recipe,
                     (size_t)16 * table->count);
         file += (size_t)4 * table->count;
     }
-    union ir_scalar values[BACKEND_MAX_STEPS];
-    const struct backend_step *steps = recipe->steps.items, *step = steps;
-    union ir_scalar *value = values;
-    if (uniforms->buffers[0].size / 4 >= recipe->loaded_words) {
-        const char *data = uniforms->buffers[0].data;
-        for (const struct backend_step *end = steps + recipe->loads_end; step < end; step++)
-            memcpy(value++, data + (size_t)4 * step->operands[1], sizeof(*value));
-        for (const struct backend_step *end = steps + recipe->numbers_end; step < end; step++)
-            value++->u = step->operands[0];
+    const struct compiler_uniform_buffer *buffer = &uniforms->buffers[0];
+    const uint32_t *copies = recipe->copies;
+    size_t count = recipe->loaded_words ? recipe->words.count : 0;
+    if (buffer->size / 4 >= recipe->loaded_words) {
+        const char *data = buffer->data;
+        for (size_t i = 0; i < count; i++)
+            memcpy(&file[i], data + sizeof(*file) * copies[i], sizeof(*file));
+    } else {
+        for (size_t i = 0; i < count; i++)
+            read_buffer(buffer, copies[i], &file[i], sizeof(*file));
     }
-    for (const struct backend_step *end = steps + recipe->steps.count; step < end; step++)
-        *value++ = take_step(step, values, uniforms);
-    const uint32_t *words = recipe->words.items;
-    for (const uint32_t *end = words + recipe->words.count; words < end; words++)
-        memcpy(file++, &values[*words], sizeof(*file));
+    if (recipe->computed.count)
+        compute_words(recipe, uniforms, file);
 }
 
 uint32_t backend_last_element(const struct backend_uniforms *uniforms, const struct ir_instr *load)
@@ -277,14 +288,10 @@ static unsigned step_sources(const struct backend_step *step)
     return ir_op_infos[step->op].source_count;
 }
 
-enum step_kind { FIXED_LOAD, NUMBER, COMPUTED };
-
-static enum step_kind kind_of(const struct backend_step *step)
+static bool is_copy(const struct backend_step *step)
 {
-    if (step->op == IR_OP_LOAD_UNIFORM && !step->buffer && !step_sources(step) &&
-        step->operands[1] < UINT32_MAX)
-        return FIXED_LOAD;
-    return step->op == IR_OP_CONSTANT ? NUMBER : COMPUTED;
+    return step->op == IR_OP_LOAD_UNIFORM && !step->buffer && !step_sources(step) &&
+           step->operands[1] < UINT32_MAX;
 }
 
 bool backend_finish_recipe(const struct backend_uniforms *uniforms, struct util_arena *arena,
@@ -293,31 +300,34 @@ bool backend_finish_recipe(const struct backend_uniforms *uniforms, struct util_
     const struct backend_recipe *all = &uniforms->recipe;
     uint32_t *numbers = UTIL_NEW_ARRAY(uniforms->arena, uint32_t, all->steps.count);
     for (uint32_t i = 0; i < all->words.count; i++)
-        numbers[all->words.items[i]] = true;
+        numbers[all->words.items[i]] = !is_copy(&all->steps.items[all->words.items[i]]);
     for (uint32_t i = all->steps.count; i--;) {
         for (unsigned k = 0; numbers[i] && k < step_sources(&all->steps.items[i]); k++)
             numbers[all->steps.items[i].operands[k]] = true;
     }
 
     *recipe = (struct backend_recipe){.table_words = all->table_words};
-    for (enum step_kind kind = FIXED_LOAD; kind <= COMPUTED; kind++) {
-        recipe->loads_end = recipe->numbers_end;
-        recipe->numbers_end = recipe->steps.count;
-        for (uint32_t i = 0; i < all->steps.count; i++) {
-            struct backend_step step = all->steps.items[i];
-            if (kind_of(&step) != kind || !numbers[i])
-                continue;
-            for (unsigned k = 0; k < step_sources(&step); k++)
-                step.operands[k] = numbers[step.operands[k]];
-            numbers[i] = recipe->steps.count;
-            recipe->reads_driver |= step.op == IR_OP_LOAD_SYSTEM;
-            if (kind == FIXED_LOAD)
-                recipe->loaded_words = UTIL_MAX(recipe->loaded_words, step.operands[1] + 1);
-            UTIL_PUSH(arena, recipe->steps, step);
+    for (uint32_t i = 0; i < all->steps.count; i++) {
+        if (!numbers[i])
+            continue;
+        struct backend_step step = all->steps.items[i];
+        for (unsigned k = 0; k < step_sources(&step); k++)
+            step.operands[k] = numbers[step.operands[k]];
+        numbers[i] = recipe->steps.count;
+        recipe->reads_driver |= step.op == IR_OP_LOAD_SYSTEM;
+        UTIL_PUSH(arena, recipe->steps, step);
+    }
+    recipe->copies = UTIL_NEW_ARRAY(arena, uint32_t, all->words.count);
+    for (uint32_t i = 0; i < all->words.count; i++) {
+        const struct backend_step *step = &all->steps.items[all->words.items[i]];
+        UTIL_PUSH(arena, recipe->words, numbers[all->words.items[i]]);
+        if (is_copy(step)) {
+            recipe->copies[i] = step->operands[1];
+            recipe->loaded_words = UTIL_MAX(recipe->loaded_words, step->operands[1] + 1);
+        } else {
+            UTIL_PUSH(arena, recipe->computed, i);
         }
     }
-    for (uint32_t i = 0; i < all->words.count; i++)
-        UTIL_PUSH(arena, recipe->words, numbers[all->words.items[i]]);
     for (uint32_t i = 0; i < all->tables.count; i++)
         UTIL_PUSH(arena, recipe->tables, all->tables.items[i]);
     return recipe->steps.count <= BACKEND_MAX_STEPS;

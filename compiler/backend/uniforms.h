@@ -45,9 +45,10 @@ struct backend_recipe {
     UTIL_ARRAY(struct backend_step) steps;
     UTIL_ARRAY(uint32_t) words; /* the step of each word that follows the tables */
     uint32_t table_words;
-    /* A finished recipe's steps begin with loads from fixed words of buffer 0, which lie below
-     * `loaded_words`, and go on with numbers. These are where each kind ends. */
-    uint32_t loads_end, numbers_end, loaded_words;
+    /* Only in a finished recipe. Most words are copied from buffer 0, and have no step. */
+    uint32_t *copies;      /* for each of `words`, a word of buffer 0 below `loaded_words` */
+    uint32_t loaded_words; /* 0 if nothing is copied */
+    UTIL_ARRAY(uint32_t) computed; /* which of `words` are not copies */
     bool reads_driver;
 };
 

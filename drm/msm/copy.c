@@ -59,6 +59,7 @@ static bool emit_rectangle(struct msm_queue *queue, struct drm_draw_call *call,
     }
     msm_emit_state(queue, &queue->job, MSM_RENDERING, call);
     queue->job.known.dynamic = (struct msm_dynamic){0};
+    queue->job.known.applied_steps = 0;
     queue->job.known.replaces_nothing = false;
     return true;
 }

@@ -105,15 +105,15 @@ void *msm_prepare(const struct drm_device *device, const struct device_pipeline 
 
     struct msm_stream *stream = &(struct msm_stream){.generation = msm_device(device)->generation};
     stream->settings = &rendering->settings;
-    msm_describe_program(stream, rendering, &pipeline->state);
     describe_tests(stream, &pipeline->state.depth_stencil, code);
     describe_targets(stream, pipeline->state.targets);
+    msm_describe_program(stream, rendering, &pipeline->state);
     prepared->render_control =
         PACK(RB_RENDER_CONTROL_FACENESS, code->fragment.face.count) |
         PACK(RB_RENDER_CONTROL_COORD_MASK, (1U << code->fragment.coord.count) - 1);
 
     stream->settings = &binning->settings;
-    msm_describe_program(stream, binning, &pipeline->state);
     describe_tests(stream, &pipeline->state.depth_stencil, NULL);
+    msm_describe_program(stream, binning, &pipeline->state);
     return prepared;
 }

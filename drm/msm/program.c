@@ -349,12 +349,13 @@ void msm_describe_program(struct msm_stream *stream, struct msm_program *program
             PACK(SP_INSTR_CACHE_CTRL_VS_BUFFER, vertex->room > 0) |
             PACK(SP_INSTR_CACHE_CTRL_FS_BUFFER, fragment->room > 0) |
             PACK(SP_INSTR_CACHE_CTRL_INSTR_BUFFER, vertex->room && fragment->room));
+    describe_varyings(stream, vertex->code, fragment->code);
+    describe_fragment_inputs(stream, fragment);
+    describe_fragment_outputs(stream, fragment->code, state);
+    /* These come last, because their number varies: see msm_apply(). */
     uint32_t inputs = describe_attributes(stream, program, vertex->code, state);
     SET(SP_VS_CTRL1, PACK(SP_VS_CTRL1_CONSTLENGTH, vertex->constants) |
                          PACK(SP_VS_CTRL1_CONSTFOOTPRINT, UTIL_MAX(vertex->constants, 1U) - 1) |
                          PACK(SP_VS_CTRL1_INITIALOUTSTANDING, inputs));
     describe_vertex_outputs(stream, vertex->code);
-    describe_varyings(stream, vertex->code, fragment->code);
-    describe_fragment_inputs(stream, fragment);
-    describe_fragment_outputs(stream, fragment->code, state);
 }

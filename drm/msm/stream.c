@@ -31,41 +31,77 @@ uint32_t *msm_grow(struct msm_stream *stream, uint32_t count)
     return words + stream->count - count;
 }
 
-void msm_write(struct msm_stream *stream, uint32_t offset, uint32_t value)
+static void add_setting(struct msm_settings *settings, uint32_t offset, uint32_t value)
+{
+    assert(settings->count < MSM_MOST_SETTINGS);
+    struct msm_step *step = &settings->steps[settings->count / MSM_SETTINGS_STEP];
+    step->offsets[settings->count % MSM_SETTINGS_STEP] = (uint16_t)offset;
+    step->values[settings->count++ % MSM_SETTINGS_STEP] = value;
+}
+
+/* There must be room for two words. */
+static inline void put(struct msm_stream *stream, uint32_t offset, uint32_t value)
 {
     struct msm_knowledge *known = &stream->known;
-    if (!offset)
-        return;
-    if (stream->settings) {
-        struct msm_settings *settings = stream->settings;
-        assert(settings->count < MSM_MOST_SETTINGS);
-        settings->offsets[settings->count] = (uint16_t)offset;
-        settings->values[settings->count++] = value;
-        return;
-    }
-    uint32_t index = offset - MSM_CONTEXT_REGISTERS;
-    if (index < MSM_CONTEXT_REGISTER_COUNT) {
-        known->registers[index / 64] |= UINT64_C(1) << index % 64;
-        stream->values[index] = value;
+    uint32_t *words = stream->words, count = stream->count;
+    if (offset == known->next_offset && count == known->end) {
+        words[known->header] += msm_register_packet(0, 2);
     } else {
-        msm_wait_for_idle(stream);
+        known->header = count;
+        words[count++] = msm_register_packet(offset, 1);
     }
-    if (offset != known->next_offset || stream->count != known->end) {
-        known->header = stream->count;
-        msm_append(stream, 1);
-    }
-    *msm_append(stream, 1) = value;
-    uint32_t count = stream->count - known->header - 1;
-    if (!stream->failed)
-        stream->words[known->header] = msm_register_packet(offset + 1 - count, count);
-    known->end = stream->count;
+    words[count++] = value;
+    stream->count = known->end = count;
     known->next_offset = offset + 1;
 }
 
+static inline void remember(struct msm_stream *stream, uint32_t index, uint32_t value)
+{
+    stream->known.registers[index / 64] |= UINT64_C(1) << index % 64;
+    stream->values[index] = value;
+}
+
+static __attribute__((noinline)) void write_with_care(struct msm_stream *stream, uint32_t offset,
+                                                      uint32_t value)
+{
+    if (!offset)
+        return;
+    if (stream->settings)
+        return add_setting(stream->settings, offset, value);
+    if (offset - MSM_CONTEXT_REGISTERS < MSM_CONTEXT_REGISTER_COUNT)
+        remember(stream, offset - MSM_CONTEXT_REGISTERS, value);
+    else
+        msm_wait_for_idle(stream);
+    if (msm_append(stream, 2) == stream->overflow)
+        return;
+    stream->count -= 2;
+    put(stream, offset, value);
+}
+
+void msm_write(struct msm_stream *stream, uint32_t offset, uint32_t value)
+{
+    /* A stream that fills settings has no capacity. */
+    uint32_t index = offset - MSM_CONTEXT_REGISTERS;
+    if (index >= MSM_CONTEXT_REGISTER_COUNT || stream->count + 2 > stream->capacity)
+        return write_with_care(stream, offset, value);
+    remember(stream, index, value);
+    put(stream, offset, value);
+}
+
+/* Most of a pipeline's settings are those of the one before, and in the same places. */
 void msm_apply(struct msm_stream *stream, const struct msm_settings *settings)
 {
-    for (uint32_t i = 0; i < settings->count; i++)
-        msm_set(stream, settings->offsets[i], settings->values[i]);
+    uint32_t count = UTIL_DIVIDE_UP(settings->count, MSM_SETTINGS_STEP);
+    const struct msm_step *step = settings->steps, *known = step + stream->known.applied_steps;
+    for (struct msm_step *applied = stream->applied; step < settings->steps + count;
+         step++, applied++) {
+        if (step < known && !memcmp(applied, step, sizeof(*step)))
+            continue;
+        *applied = *step;
+        for (unsigned i = 0; i < MSM_SETTINGS_STEP; i++)
+            msm_set(stream, step->offsets[i], step->values[i]);
+    }
+    stream->known.applied_steps = count;
 }
 
 void msm_wait_for_idle(struct msm_stream *stream)
@@ -86,17 +122,6 @@ void msm_call(struct msm_stream *stream, uint64_t address, uint32_t count)
     COMMAND(INDIRECT_BUFFER_PFE, (uint32_t)address, count);
     *msm_append(stream, 1) = MSM_FILLER_PACKET;
     stream->known = (struct msm_knowledge){0};
-}
-
-uint32_t *msm_load_state(struct msm_stream *stream, enum msm_value block, enum msm_value type,
-                         uint32_t first_unit, uint32_t units, uint32_t count)
-{
-    uint32_t *packet = msm_append(stream, 3 + count);
-    packet[0] = msm_command_packet(MSM_CP_LOAD_STATE, 2 + count);
-    packet[1] = PACK(LOAD_STATE_0_DST_OFF, first_unit) | PACK(LOAD_STATE_0_BLOCK, block) |
-                PACK(LOAD_STATE_0_NUM_UNIT, units);
-    packet[2] = PACK(LOAD_STATE_1_TYPE, type);
-    return packet + 3;
 }
 
 void msm_end_block(struct msm_stream *stream, enum msm_block block, uint32_t start)

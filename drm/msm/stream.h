@@ -13,13 +13,16 @@ enum {
     MSM_CONTEXT_REGISTER_COUNT = 0x400,
     MSM_LARGEST_PACKET = 1100, /* a stage's constants, with their header */
     MSM_MOST_SETTINGS = 160,
+    MSM_SETTINGS_STEP = 4,
 };
 
-/* Register values that are worked out once and set many times. */
+/* Register values that are worked out once and set many times. Unused entries are zeros. */
 struct msm_settings {
     uint32_t count;
-    uint16_t offsets[MSM_MOST_SETTINGS];
-    uint32_t values[MSM_MOST_SETTINGS];
+    struct msm_step {
+        uint16_t offsets[MSM_SETTINGS_STEP];
+        uint32_t values[MSM_SETTINGS_STEP];
+    } steps[MSM_MOST_SETTINGS / MSM_SETTINGS_STEP];
 };
 
 /* Runs of packets that are left out if they repeat the last of their kind. */
@@ -45,10 +48,12 @@ struct msm_stream {
             struct device_dynamic_state state;
             uint32_t depth_format, stencil_test;
         } dynamic;
+        uint32_t applied_steps;
         bool replaces_nothing; /* VPC_VARYING_PS_REPL is all 0 */
         uint64_t registers[MSM_CONTEXT_REGISTER_COUNT / 64];
     } known;
     uint32_t values[MSM_CONTEXT_REGISTER_COUNT];
+    struct msm_step applied[MSM_MOST_SETTINGS / MSM_SETTINGS_STEP];
     uint32_t overflow[MSM_LARGEST_PACKET];
 };
 
@@ -98,10 +103,6 @@ void msm_event(struct msm_stream *stream, enum msm_value event);
 /* Runs another stream, after which nothing is known. */
 void msm_call(struct msm_stream *stream, uint64_t address, uint32_t count);
 
-/* Starts CP_LOAD_STATE, and returns the room for its `count` words. */
-uint32_t *msm_load_state(struct msm_stream *stream, enum msm_value block, enum msm_value type,
-                         uint32_t first_unit, uint32_t units, uint32_t count);
-
 /* Takes back the packets from `start` on, if they are what this block was last time. */
 void msm_end_block(struct msm_stream *stream, enum msm_block block, uint32_t start);
 
@@ -117,3 +118,16 @@ void msm_end_block(struct msm_stream *stream, enum msm_block block, uint32_t sta
 #define COMMAND(opcode, ...)                                                                       \
     msm_command(stream, MSM_CP_##opcode, (const uint32_t[]){__VA_ARGS__},                          \
                 sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))
+
+/* Starts CP_LOAD_STATE, and returns the room for its `count` words. */
+static inline uint32_t *msm_load_state(struct msm_stream *stream, enum msm_value block,
+                                       enum msm_value type, uint32_t first_unit, uint32_t units,
+                                       uint32_t count)
+{
+    uint32_t *packet = msm_append(stream, 3 + count);
+    packet[0] = msm_command_packet(MSM_CP_LOAD_STATE, 2 + count);
+    packet[1] = PACK(LOAD_STATE_0_DST_OFF, first_unit) | PACK(LOAD_STATE_0_BLOCK, block) |
+                PACK(LOAD_STATE_0_NUM_UNIT, units);
+    packet[2] = PACK(LOAD_STATE_1_TYPE, type);
+    return packet + 3;
+}
