@@ -177,7 +177,7 @@ static void emit_attributes(const struct msm_queue *queue, struct msm_stream *st
 {
     const struct drm_attribute nothing = {
         {msm_device(queue->base.device)->scratch->address + MSM_SCRATCH_ZEROS, NULL, 1}, 0};
-    for (uint32_t i = 0; i < program->fetch_count; i++) {
+    for (uint32_t i = 0; i < program->fetch_count && i < COMPILER_MAX_ATTRIBUTES; i++) {
         const struct msm_fetch *fetch = &program->fetches[i];
         const struct drm_attribute *attribute =
             fetch->location < 0 ? &nothing : &call->attributes[fetch->location];

@@ -5,9 +5,9 @@
 #include "drm/msm/msm.h"
 
 enum {
-    /* Binning pays when there are several bins, and more than a few rectangles to sort. */
+    /* Binning pays when there are several bins, and more than a clear and a rectangle to sort. */
     FEWEST_BINS = 3,
-    FEWEST_VERTICES = 48,
+    FEWEST_VERTICES = 11,
     /* A visibility stream's format is not documented. These bound a mask for every primitive. */
     PIPE_BYTES = 256 << 10,
     PIPE_BYTES_FOR_A_VERTEX = 4,
