@@ -35,12 +35,9 @@ bool gpir_begin_constants(struct gpir_program *program, bool is_dense)
     pad(program, program->memory_words);
     if (is_dense) {
         memset(uniforms->places.items, 0, uniforms->places.count * sizeof(uint32_t));
-        gpir_for_each_block(block, program)
-        {
-            gpir_for_each_node(node, block)
-            {
-                gpir_for_each_source(source, node)
-                {
+        gpir_for_each_block (block, program) {
+            gpir_for_each_node (node, block) {
+                gpir_for_each_source (source, node) {
                     if (source->kind == GPIR_CONSTANT)
                         backend_place_step(uniforms, source->index);
                 }

@@ -92,8 +92,7 @@ static unsigned result_delay(const struct gpir_node *producer, const struct gpir
 static void visit(struct finder *finder, struct gpir_node *node)
 {
     finder->born[node->number] = node->block;
-    gpir_for_each_source(source, node)
-    {
+    gpir_for_each_source (source, node) {
         struct gpir_node *from = source->node;
         if (source->kind == GPIR_RESULT)
             use(finder, from, node);
@@ -141,12 +140,10 @@ void gpir_find_dependencies(struct gpir_program *program)
         node->progress = (struct gpir_progress){0};
     }
     gpir_node_list order = {0};
-    gpir_for_each_block(block, program)
-    {
+    gpir_for_each_block (block, program) {
         block->held.count = block->node_count = 0;
         block->late_lanes[0] = block->late_lanes[1] = 0;
-        gpir_for_each_node(node, block)
-        {
+        gpir_for_each_node (node, block) {
             node->start = ++place;
             block->node_count++;
             UTIL_PUSH(program->arena, order, node);

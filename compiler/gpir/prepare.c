@@ -30,7 +30,8 @@ static void mark_live(struct gpir_program *program)
     }
     while (work.count) {
         struct gpir_node *node = work.items[--work.count];
-        gpir_for_each_source(source, node) mark(program, &work, source->node);
+        gpir_for_each_source (source, node)
+            mark(program, &work, source->node);
         mark(program, &work, node->variable);
         for (struct gpir_node *other = node->assignments; other; other = other->next_assignment)
             mark(program, &work, other);
@@ -65,8 +66,7 @@ static void rebuild(struct gpir_program *program, struct gpir_block *block)
         next = node->next;
         if (!node->live)
             continue;
-        gpir_for_each_source(source, node)
-        {
+        gpir_for_each_source (source, node) {
             if (source->kind == GPIR_MEMORY && source->node)
                 source->node = find_address(program, block, addresses, source->node);
         }
@@ -76,7 +76,9 @@ static void rebuild(struct gpir_program *program, struct gpir_block *block)
 
 void gpir_prepare(struct gpir_program *program)
 {
-    gpir_for_each_block(block, program) add_branch(program, block);
+    gpir_for_each_block (block, program)
+        add_branch(program, block);
     mark_live(program);
-    gpir_for_each_block(block, program) rebuild(program, block);
+    gpir_for_each_block (block, program)
+        rebuild(program, block);
 }

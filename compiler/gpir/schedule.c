@@ -73,8 +73,7 @@ static void retire(struct scheduler *scheduler, struct gpir_node *node, unsigned
         if (edge->orders)
             progress->floor = UTIL_MAX(progress->floor, time + edge->delay);
     }
-    gpir_for_each_source(source, node)
-    {
+    gpir_for_each_source (source, node) {
         if (source->kind == GPIR_RESULT)
             gpir_release(table, source->node);
     }
@@ -239,8 +238,7 @@ static enum gpir_outcome try_window(struct scheduler *scheduler, unsigned window
 static unsigned count_work(const struct gpir_block *block)
 {
     uint32_t slots[GPIR_UNIT_KINDS] = {0}, height = 0;
-    gpir_for_each_node(node, block)
-    {
+    gpir_for_each_node (node, block) {
         height = UTIL_MAX(height, node->height > GPIR_REGISTER_DELAY ? node->height - 1 : 1);
         if (gpir_is_complex(node))
             slots[GPIR_MULTIPLIER] += 3;
@@ -291,8 +289,7 @@ static void enter_block(struct scheduler *scheduler, struct gpir_block *block)
     scheduler->nodes = UTIL_NEW_ARRAY(arena, struct gpir_node *, block->node_count);
     scheduler->fillers = UTIL_NEW_ARRAY(arena, struct gpir_node *, block->node_count);
     scheduler->node_count = scheduler->filler_count = 0;
-    gpir_for_each_node(node, block)
-    {
+    gpir_for_each_node (node, block) {
         node->progress.earliest = table->start;
         if (is_filler(node))
             scheduler->fillers[scheduler->filler_count++] = node;
@@ -337,13 +334,13 @@ enum gpir_outcome gpir_schedule(struct gpir_table *table)
     struct gpir_program *program = table->program;
     struct scheduler scheduler = {.table = table};
     uint64_t work = 0;
-    gpir_for_each_block(block, program) work += count_work(block);
+    gpir_for_each_block (block, program)
+        work += count_work(block);
     if (work > GPIR_MAX_INSTRUCTIONS)
         return GPIR_FAR_TOO_LONG;
 
     uint16_t *ends = UTIL_NEW_ARRAY(program->arena, uint16_t, program->blocks.count);
-    gpir_for_each_block(block, program)
-    {
+    gpir_for_each_block (block, program) {
         enter_block(&scheduler, block);
         enum gpir_outcome outcome = block->first ? schedule_block(&scheduler) : GPIR_SCHEDULED;
         if (outcome != GPIR_SCHEDULED)
@@ -351,8 +348,7 @@ enum gpir_outcome gpir_schedule(struct gpir_table *table)
         ends[block->index] = table->marks.length;
         leave_block(table, block);
     }
-    gpir_for_each_block(block, program)
-    {
+    gpir_for_each_block (block, program) {
         if (!block->target)
             continue;
         table->words[ends[block->index] - 1]->code.target = block->target->address;

@@ -27,7 +27,8 @@ static struct gpir_node *split(struct gpir_program *program, struct gpir_node *n
     struct gpir_node *work = gpir_node_create(program, node->block, GPIR_NODE_OPERATION);
     work->opcode = node->opcode;
     work->variable = node->variable;
-    gpir_for_each_source(source, node) work->sources[source - node->sources] = *source;
+    gpir_for_each_source (source, node)
+        work->sources[source - node->sources] = *source;
     work->source_count = node->source_count;
     gpir_insert(work, previous);
     work->next = node->next;
@@ -64,17 +65,14 @@ void gpir_spill(struct gpir_program *program, unsigned lanes)
 {
     struct gpir_node *live[GPIR_LANES + 1];
     unsigned count = 0;
-    gpir_for_each_block(block, program)
-    {
-        gpir_for_each_node(node, block)
-        {
+    gpir_for_each_block (block, program) {
+        gpir_for_each_node (node, block) {
             struct gpir_node *result = node->kind == GPIR_NODE_ASSIGN ? node->variable : node;
             if (!result->in_memory && result->start == node->start)
                 count = admit(program, live, count, result, lanes);
         }
     }
-    gpir_for_each_block(block, program)
-    {
+    gpir_for_each_block (block, program) {
         struct gpir_node *previous = NULL;
         for (struct gpir_node *node = block->first; node; node = previous->next)
             previous = node->in_memory ? split(program, node, previous) : node;

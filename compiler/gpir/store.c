@@ -25,8 +25,7 @@ static uint32_t companions(const struct gpir_node *node)
 {
     uint32_t registers = 0;
     for (const struct gpir_edge *edge = node->edges; edge; edge = edge->next) {
-        gpir_for_each_source(source, edge->to)
-        {
+        gpir_for_each_source (source, edge->to) {
             if (!edge->to->progress.done && source->kind == GPIR_RESULT &&
                 source->node->progress.home)
                 registers |= 1u << (source->node->progress.home - 1) / 4;
