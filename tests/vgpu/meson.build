@@ -44,6 +44,9 @@ if 'mali' in vgpu_families
 endif
 
 if 'tesla' in vgpu_families
+    test('tesla_rules', executable('test_tesla_rules', 'test_tesla_rules.c', 'tesla_scene.c',
+                                   dependencies: [vgpu, cmocka]),
+         suite: 'vgpu', timeout: 300)
     submit_screen = shared_module('submit-screen', 'mesa/submit_screen.c',
                                   override_options: ['b_sanitize=none'])
     test('mesa_on_tesla', python,
