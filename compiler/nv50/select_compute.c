@@ -9,10 +9,12 @@ enum {
     HAS_SIGN = 1, /* the condition "less", which holds once a load has taken its lock */
 };
 
+/* TGSI gives shared memory no size, so a program gets no more than a block has. */
 static uint32_t own_shared_bytes(const struct nv50_selector *selector)
 {
     uint32_t declared = selector->context->shader->properties.shared_bytes;
-    return declared ? declared : SHARED_BYTES - SHARED_START;
+    return declared && declared < SHARED_BYTES - SHARED_START ? declared
+                                                              : SHARED_BYTES - SHARED_START;
 }
 
 void nv50_declare_compute(struct nv50_selector *selector)
@@ -26,9 +28,6 @@ void nv50_declare_compute(struct nv50_selector *selector)
     nv50_copy(selector, selector->thread.number, nv50_in_register(input.first));
     for (unsigned i = 0; i < 3; i++)
         selector->code->compute.block_size[i] = properties->block_size[i];
-    if (own_shared_bytes(selector) > SHARED_BYTES - SHARED_START)
-        util_fail(UTIL_LIMIT, "it declares %u bytes of shared memory, and a block has %d",
-                  properties->shared_bytes, SHARED_BYTES - SHARED_START);
     selector->code->compute.shared_bytes = SHARED_UNIT;
 }
 
