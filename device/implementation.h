@@ -11,7 +11,7 @@ struct device_variant {
     struct util_task task; /* which makes `code` */
     struct device_program *program;
     struct device_variant *next;
-    void *code; /* NULL if compiling failed */
+    void *_Atomic code; /* NULL if compiling failed */
     enum compiler_stage stage;
     bool drawn; /* a draw has asked for it, and not only a guess */
     uint64_t hash;
@@ -108,6 +108,10 @@ struct device_impl {
     const struct device_resource_impl *resource;
     const struct device_fence_impl *fence;
 };
+
+/* Waits for a variant, and returns its code or NULL. If compiling has failed, it tries again, since
+ * memory may have been short. */
+void *device_variant_code(struct device_variant *variant);
 
 /* Finds or makes a variant and waits for it, for `check`. Returns its code, or NULL. */
 void *device_program_compile(struct device_program *program, enum compiler_stage stage,

@@ -98,6 +98,18 @@ static void compile(struct util_task *task)
         variant->program->device->impl->compiler->compile(variant->program, variant->key);
 }
 
+void *device_variant_code(struct device_variant *variant)
+{
+    util_task_wait(&variant->task);
+    if (!variant->code) {
+        pthread_mutex_lock(&variant->program->lock);
+        if (!variant->code)
+            compile(&variant->task);
+        pthread_mutex_unlock(&variant->program->lock);
+    }
+    return variant->code;
+}
+
 /* A new variant starts compiling in the background. `created` says whether it is one. */
 static struct device_variant *find_variant(struct device_program *program,
                                            enum compiler_stage stage,

@@ -28,8 +28,7 @@ enum device_result drm_pipeline_prepare(struct drm_device *device, struct device
     for (int stage = 0; stage < COMPILER_STAGE_COUNT; stage++) {
         if (!pipeline->variants[stage])
             continue;
-        util_task_wait(&pipeline->variants[stage]->task);
-        if (!pipeline->variants[stage]->code)
+        if (!device_variant_code(pipeline->variants[stage]))
             return DEVICE_OUT_OF_MEMORY;
     }
     if (!device->family->prepare)

@@ -8,7 +8,7 @@ struct soft_device {
     struct device base;
 
     const struct soft_routines *routines;
-    unsigned threads;
+    unsigned threads, watchdog_seconds;
     uint8_t layout, isa, lanes;
 };
 

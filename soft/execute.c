@@ -26,8 +26,7 @@ static enum device_result wait_for_kernels(struct work *work, enum compiler_stag
         util_task_help(&held->pipeline->variants[stage]->task);
     for (const struct soft_held_pipeline *held = first; held; held = held->next) {
         struct device_variant *variant = held->pipeline->variants[stage];
-        util_task_wait(&variant->task);
-        if (!variant->code)
+        if (!device_variant_code(variant))
             return DEVICE_OUT_OF_MEMORY;
         work->kernel_scratch =
             UTIL_MAX(work->kernel_scratch, compiler_kernel_info(variant->code)->scratch_bytes);
@@ -42,6 +41,7 @@ static void take_items(struct work *work, struct soft_thread *thread,
         work->result = DEVICE_OUT_OF_MEMORY;
         return;
     }
+    soft_watchdog_start(&thread->watchdog, work->queue->device->watchdog_seconds);
     uint32_t mode = compiler_kernel_mode_enter();
     for (uint32_t first; work->result == DEVICE_OK &&
                          (first = atomic_fetch_add(&work->next, work->step)) < work->count;) {
@@ -52,6 +52,8 @@ static void take_items(struct work *work, struct soft_thread *thread,
                 break;
             }
         }
+        if (soft_watchdog_expired(&thread->watchdog))
+            work->result = DEVICE_LOST;
     }
     compiler_kernel_mode_leave(mode);
 }

@@ -6,13 +6,16 @@
 
 /* Planes that are a multiple of 4096 bytes apart would confuse the processor's store buffer. */
 enum { SKEW = 576 };
+/* How many blocks of a shader with loops run between two looks at the watchdog. */
+enum { WATCHED_BLOCKS = 64, WATCHED_BLOCKS_INTERPRETED = 1 };
+enum { WATCHED_RUNS = 16 };
 
 struct tile {
     struct soft_raster raster;
     struct soft_planes planes[SOFT_ATTACHMENTS];
     struct kernel_fragment_job job;
     const struct soft_shading *shading;
-    void *kernel_scratch;
+    struct soft_thread *thread;
     bool lost;
 };
 
@@ -34,6 +37,28 @@ bool soft_tile_is_current(const struct soft_pass *pass, uint32_t index)
     return true;
 }
 
+static bool run_kernel(struct tile *tile)
+{
+    const struct soft_shading *shading = tile->shading;
+    const struct compiler_kernel *kernel = shading->pipeline->variants[COMPILER_FRAGMENT]->code;
+    void *scratch = tile->thread->kernel.data;
+    if (!shading->pipeline->program->interface.fragment_loops)
+        return compiler_kernel_run(kernel, &shading->kernel, &tile->job, scratch);
+
+    uint32_t step =
+        kernel_block_bytes(tile->raster.samples) *
+        (compiler_kernel_info(kernel)->interpreted ? WATCHED_BLOCKS_INTERPRETED : WATCHED_BLOCKS);
+    struct kernel_fragment_job part = tile->job;
+    for (uint32_t done = 0; done < tile->job.bytes; done += step) {
+        part.blocks = (const char *)tile->job.blocks + done;
+        part.bytes = UTIL_MIN(tile->job.bytes - done, step);
+        if (!compiler_kernel_run(kernel, &shading->kernel, &part, scratch) ||
+            soft_watchdog_expired(&tile->thread->watchdog))
+            return false;
+    }
+    return true;
+}
+
 static void shade_blocks(struct soft_raster *raster)
 {
     struct tile *tile = UTIL_CONTAINER(raster, struct tile, raster);
@@ -46,8 +71,7 @@ static void shade_blocks(struct soft_raster *raster)
                 soft_planes_make_resident(&tile->planes[i], shading->opaque && raster->covered);
             tile->planes[i].changed |= shading->writes >> i & 1;
         }
-        tile->lost = !compiler_kernel_run(shading->pipeline->variants[COMPILER_FRAGMENT]->code,
-                                          &shading->kernel, &tile->job, tile->kernel_scratch);
+        tile->lost = !run_kernel(tile);
     }
     raster->end = raster->blocks;
     raster->covered = false;
@@ -81,7 +105,7 @@ static bool begin(struct tile *tile, const struct soft_queue *queue, struct soft
                                         .end = memory,
                                         .flush = shade_blocks};
     tile->job.blocks = memory;
-    tile->kernel_scratch = thread->kernel.data;
+    tile->thread = thread;
     tile->shading = NULL;
     tile->lost = false;
     return true;
@@ -106,7 +130,10 @@ enum device_result soft_render_tile(const struct soft_queue *queue, struct soft_
     struct tile tile;
     if (!begin(&tile, queue, thread, index))
         return DEVICE_OUT_OF_MEMORY;
-    for (const struct soft_run *run = runs; run; run = run->next) {
+    uint32_t count = 0;
+    for (const struct soft_run *run = runs; run && !tile.lost; run = run->next) {
+        if (++count % WATCHED_RUNS == 0)
+            tile.lost = soft_watchdog_expired(&thread->watchdog);
         prefetch(run->next);
         if (run->shading != tile.shading) {
             shade_blocks(&tile.raster);

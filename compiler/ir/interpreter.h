@@ -9,6 +9,10 @@
 
 #include "compiler/ir/ir.h"
 
+/* An iteration spends one more of IR_LOOP_BUDGET for each this many instructions, so that a long
+ * body does not make the wait longer. */
+enum { IR_INSTRUCTIONS_PER_ITERATION = 256 };
+
 /* Running a kernel needs no guard and allocates nothing. `scratch` is aligned to 16 bytes. */
 size_t ir_kernel_scratch_bytes(const struct ir_shader *kernel);
 bool ir_run_kernel(const struct ir_shader *kernel, const void *const arguments[2], void *scratch);

@@ -98,13 +98,16 @@ static void enter(struct ir_machine *machine, struct frame *frame, const struct 
 
 static bool may_iterate(struct ir_machine *machine, const struct ir_instr *loop, uint32_t lanes)
 {
+    uint32_t cost = 1 + machine->steps / IR_INSTRUCTIONS_PER_ITERATION;
+    machine->steps = 0;
     if (loop->flags & IR_KEEP) {
         machine->budget = IR_LOOP_BUDGET;
         return true;
     }
     if (!(lanes & ~machine->discarded))
         return false;
-    machine->exhausted = machine->exhausted || --machine->budget == 0;
+    machine->exhausted |= machine->budget <= cost;
+    machine->budget -= cost;
     return !machine->exhausted;
 }
 
@@ -196,6 +199,7 @@ void ir_machine_run(struct ir_machine *machine)
     while (machine->next) {
         const struct ir_instr *instr = machine->next;
         machine->next = instr->next;
+        machine->steps++;
         bool control = false;
         switch (instr->op) {
         case IR_OP_IF:

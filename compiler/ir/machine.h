@@ -11,7 +11,7 @@ struct ir_machine {
     uint32_t active, discarded;
     const struct ir_instr *next; /* NULL once main has returned */
     const struct ir_instr *call; /* the one that is running; NULL in main */
-    uint32_t budget;
+    uint32_t budget, steps;      /* instructions since the last iteration */
     bool exhausted;
 
     /* By index, component and lane. `arriving` holds the next values of parameters. */

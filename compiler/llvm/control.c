@@ -3,6 +3,7 @@
  * runs until no lane continues; either way a jump only takes its lanes out of the mask. Parameters
  * and results travel in stack slots, which LLVM turns into phis.
  */
+#include "compiler/ir/interpreter.h"
 #include "compiler/llvm/emitter.h"
 
 /* Work that is worth the risk of a mispredicted branch to skip. */
@@ -253,8 +254,10 @@ static void repeat(struct control *control)
         go_to(control, loop->start);
         return;
     }
+    uint32_t cost =
+        1 + facts_of(control, loop->instr)->inside[0].cost / IR_INSTRUCTIONS_PER_ITERATION;
     LLVMValueRef left =
-        llvm_binary(emitter, LLVMSub, get(control, control->budget), llvm_int(emitter, 1));
+        llvm_binary(emitter, LLVMSub, get(control, control->budget), llvm_int(emitter, cost));
     set(control, control->budget, left);
     LLVMValueRef spent =
         llvm.BuildICmp(control->builder, LLVMIntSLE, left, llvm_int(emitter, 0), "");

@@ -1,0 +1,32 @@
+#include "soft/watchdog.h"
+
+#include <time.h>
+
+enum { MILLISECONDS_BETWEEN_LOOKS = 100 };
+
+static int64_t milliseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void soft_watchdog_start(struct soft_watchdog *watchdog, uint32_t seconds)
+{
+    *watchdog = (struct soft_watchdog){.limit = (int64_t)seconds * 1000,
+                                       .next_look = milliseconds(CLOCK_MONOTONIC_COARSE) +
+                                                    MILLISECONDS_BETWEEN_LOOKS};
+}
+
+bool soft_watchdog_expired(struct soft_watchdog *watchdog)
+{
+    int64_t now = milliseconds(CLOCK_MONOTONIC_COARSE);
+    if (now < watchdog->next_look || !watchdog->limit)
+        return false;
+    watchdog->next_look = now + MILLISECONDS_BETWEEN_LOOKS;
+    /* The count begins at the first look, so that ordinary work never asks the kernel. */
+    int64_t used = milliseconds(CLOCK_THREAD_CPUTIME_ID);
+    if (!watchdog->deadline)
+        watchdog->deadline = used + watchdog->limit;
+    return used >= watchdog->deadline;
+}
