@@ -152,6 +152,12 @@ struct egl_context *egl_find_current_context(struct egl_call *call, EGLint error
     return current;
 }
 
+void egl_forget_current(void)
+{
+    current = NULL;
+    gles_forget_current();
+}
+
 /* Marks them as this thread's, unless another thread has one of them. */
 static bool claim(struct egl_context *context, struct egl_surface *draw, struct egl_surface *read)
 {

@@ -19,6 +19,9 @@ struct egl_context *egl_current_context(void);
 /* The same, but sets `error` unless there is one and it belongs to the call's display. */
 struct egl_context *egl_find_current_context(struct egl_call *call, EGLint error);
 
+/* Makes no context current, and never touches the old one again. */
+void egl_forget_current(void);
+
 /* Turns a device's failure into the EGL error. */
 bool egl_check_device(struct egl_call *call, enum device_result result);
 

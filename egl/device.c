@@ -4,6 +4,7 @@
 #include "soft/soft.h"
 #include "util/error.h"
 #include "util/log.h"
+#include "util/pool.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -67,4 +68,18 @@ void egl_device_unref(struct device *device)
     pthread_mutex_unlock(&lock);
     if (last)
         device_destroy(device);
+}
+
+bool egl_device_keep_after_fork(void)
+{
+    /* A thread that was opening the device is not here to finish. */
+    pthread_mutex_init(&lock, NULL);
+    if (shared && shared->node[0]) {
+        shared = NULL;
+        references = 0;
+        return false;
+    }
+    if (shared)
+        util_pool_forget_workers(shared->pool);
+    return true;
 }

@@ -13,3 +13,6 @@ struct device *egl_device_create(const char *name, struct util_error *error);
 struct device *egl_device_open(struct util_error *error);
 struct device *egl_device_ref(struct device *device);
 void egl_device_unref(struct device *device);
+
+/* For the child of a fork. False means that the device is the parent's, and has been forgotten. */
+bool egl_device_keep_after_fork(void);

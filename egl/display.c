@@ -1,6 +1,7 @@
 /* Getting, initialising and describing displays, and the device that EGL_EXT_device_base lists. */
 #include "egl/device.h"
 #include "egl/extensions.h"
+#include "egl/fork.h"
 #include "egl/object.h"
 #include "util/log.h"
 
@@ -46,35 +47,10 @@ EGLDisplay egl_api_GetPlatformDisplay(EGLenum platform, void *native, const EGLA
     return egl_display_get(&call, &key);
 }
 
-static bool open_session(struct egl_call *call)
-{
-    struct egl_display *display = call->display;
-    struct egl_session *session = calloc(1, sizeof(*session));
-    if (!session)
-        return egl_fail(call, EGL_NOT_INITIALIZED, "out of memory");
-    /* The call's reference frees it, unless the display takes one too. */
-    session->references = 1;
-    call->session = session;
-    struct util_error error;
-    session->device = egl_device_open(&error);
-    session->winsys = session->device ? display->connect(display->native, &error) : NULL;
-    if (!session->winsys)
-        return egl_fail(call, EGL_NOT_INITIALIZED, "%s", error.message);
-    egl_configs_init(&session->configs, session->device, session->winsys);
-
-    egl_lock();
-    if (!display->session) {
-        display->session = session;
-        session->references++;
-    }
-    egl_unlock();
-    return true;
-}
-
 EGLBoolean egl_api_Initialize(EGLDisplay display, EGLint *major, EGLint *minor)
 {
     EGL_CALL(call);
-    if (!egl_find_display(&call, display) || (!call.session && !open_session(&call)))
+    if (!egl_find_display(&call, display) || (!call.session && !egl_session_open(&call)))
         return EGL_FALSE;
     if (major)
         *major = 1;
@@ -91,6 +67,7 @@ EGLBoolean egl_api_Terminate(EGLDisplay display)
     egl_lock();
     struct egl_session *session = call.display->session;
     call.display->session = NULL;
+    call.display->forgotten = false;
     egl_unlock();
     if (session)
         egl_session_close(session);
@@ -164,6 +141,7 @@ static const char *find_node(void)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static char node[sizeof(((struct device *)NULL)->node)];
     static bool known;
+    egl_watch_forks();
     pthread_mutex_lock(&lock);
     struct device *device = known ? NULL : egl_device_open(&(struct util_error){0});
     if (device) {

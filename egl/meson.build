@@ -8,7 +8,7 @@ egl_headers = declare_dependency(
 egl_library = static_library(
     'egl',
     files('absent.c', 'config.c', 'context.c', 'device.c', 'display.c', 'dma_buf.c', 'error.c',
-          'frame.c', 'image.c', 'object.c', 'surface.c', 'sync.c', 'vendor.c'),
+          'fork.c', 'frame.c', 'image.c', 'object.c', 'surface.c', 'sync.c', 'vendor.c'),
     dependencies: [egl_headers, driver.partial_dependency(compile_args: true, includes: true)],
     pic: true)
 egl_parts = declare_dependency(link_with: egl_library, dependencies: [egl_headers, driver])

@@ -1,6 +1,7 @@
 #include "egl/object.h"
 
 #include "egl/device.h"
+#include "egl/fork.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ void egl_call_end(struct egl_call *call)
 
 struct egl_display *egl_display_get(struct egl_call *call, const struct egl_display *key)
 {
+    egl_watch_forks();
     egl_lock();
     struct egl_display *display = displays;
     while (display && (display->platform != key->platform || display->native != key->native))
@@ -64,6 +66,8 @@ bool egl_find_session(struct egl_call *call, EGLDisplay handle)
 {
     if (!egl_find_display(call, handle))
         return false;
+    if (!call->session && call->display->forgotten)
+        return egl_session_open(call);
     return call->session || egl_fail(call, EGL_NOT_INITIALIZED, "the display is not initialised");
 }
 
@@ -162,6 +166,40 @@ bool egl_remove(struct egl_call *call, const struct egl_class *class, void *hand
 }
 
 /* Sessions */
+
+bool egl_session_open(struct egl_call *call)
+{
+    struct egl_display *display = call->display;
+    struct egl_session *session = calloc(1, sizeof(*session));
+    if (!session)
+        return egl_fail(call, EGL_NOT_INITIALIZED, "out of memory");
+    /* The call's reference frees it, unless the display takes one too. */
+    session->references = 1;
+    call->session = session;
+    struct util_error error;
+    session->device = egl_device_open(&error);
+    session->winsys = session->device ? display->connect(display->native, &error) : NULL;
+    if (!session->winsys)
+        return egl_fail(call, EGL_NOT_INITIALIZED, "%s", error.message);
+    egl_configs_init(&session->configs, session->device, session->winsys);
+
+    egl_lock();
+    if (!display->session) {
+        display->session = session;
+        session->references++;
+    }
+    egl_unlock();
+    return true;
+}
+
+void egl_forget_sessions(void)
+{
+    for (struct egl_display *display = displays; display; display = display->next) {
+        if (display->session)
+            display->forgotten = true;
+        display->session = NULL;
+    }
+}
 
 void egl_session_close(struct egl_session *session)
 {

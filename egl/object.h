@@ -48,6 +48,7 @@ struct egl_display {
     void *native;
     winsys_connect *connect;
     struct egl_session *session; /* NULL unless initialised */
+    _Atomic bool forgotten; /* it counts as initialised, and opens a session when it needs one */
     _Atomic(EGLLabelKHR) label;
     struct egl_display *next;
 };
@@ -93,6 +94,10 @@ void *egl_object_lookup(struct egl_display *display, const struct egl_class *cla
 void *egl_object_ref(void *pointer);
 void egl_object_unref(void *pointer);
 
+/* Gives the call and its display a new session. */
+bool egl_session_open(struct egl_call *call);
+/* Takes every display's session away, and never touches it again. */
+void egl_forget_sessions(void);
 /* Ends every handle. An object that is current lives on until it is released. */
 void egl_session_close(struct egl_session *session);
 void egl_session_unref(struct egl_session *session);

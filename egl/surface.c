@@ -19,6 +19,9 @@ bool egl_check_winsys(struct egl_call *call, enum winsys_result result)
     case WINSYS_BAD_WINDOW:
         return egl_fail(call, EGL_BAD_NATIVE_WINDOW,
                         "the window is not one of this display, or it or the compositor is gone");
+    case WINSYS_NO_ANSWER:
+        return egl_fail(call, EGL_BAD_ALLOC,
+                        "the compositor holds every buffer, and does not answer");
     case WINSYS_WINDOW_IN_USE:
         return egl_fail(call, EGL_BAD_ALLOC, "the window has an EGL surface already");
     default:

@@ -140,6 +140,11 @@ void gles_make_current(struct gles_context *context, struct gles_drawable *draw,
     }
 }
 
+void gles_forget_current(void)
+{
+    gles_current = NULL;
+}
+
 /* The flush happens even after a failure, because the caller waits for its fence. */
 static enum device_result flush_after(struct gles_context *context, enum device_result earlier,
                                       struct device_fence **fence)

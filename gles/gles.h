@@ -50,6 +50,9 @@ void gles_context_destroy(struct gles_context *context);
 void gles_make_current(struct gles_context *context, struct gles_drawable *draw,
                        struct gles_drawable *read);
 
+/* Makes no context current, and does not touch the old one. */
+void gles_forget_current(void);
+
 /* As device_flush(). */
 enum device_result gles_flush(struct gles_context *context, struct device_fence **fence);
 

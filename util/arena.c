@@ -1,5 +1,7 @@
 #include "util/arena.h"
 
+#include "util/float_state.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -67,7 +69,7 @@ static void disown(struct util_arena *arena)
     arena->link = NULL;
 }
 
-bool util_try(void (*body)(void *data), void *data, struct util_error *error)
+static bool run_guarded(void (*body)(void *data), void *data, struct util_error *error)
 {
     struct guard guard = {.outer = innermost, .error = error};
     if (error) {
@@ -87,6 +89,15 @@ bool util_try(void (*body)(void *data), void *data, struct util_error *error)
             adopt(guard.outer, arena);
     }
     return true;
+}
+
+bool util_try(void (*body)(void *data), void *data, struct util_error *error)
+{
+    struct util_float_state state;
+    util_float_state_enter(&state);
+    bool succeeded = run_guarded(body, data, error);
+    util_float_state_leave(&state);
+    return succeeded;
 }
 
 void util_fail(enum util_status status, const char *format, ...)

@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -114,13 +115,28 @@ static struct util_digest checksum(const struct place *place, const void *data, 
     return sum;
 }
 
+/* Blobs become machine code, so only what the user alone can write is trusted. */
+static bool is_private(const struct stat *status)
+{
+    return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* The bucket's parent is the cache's folder. */
+static bool folders_are_private(const struct place *place)
+{
+    char parent[sizeof(place->bucket) + 4];
+    snprintf(parent, sizeof(parent), "%s/..", place->bucket);
+    struct stat status;
+    return !lstat(place->bucket, &status) && S_ISDIR(status.st_mode) && is_private(&status) &&
+           !stat(parent, &status) && is_private(&status);
+}
+
 static void *read_entry(const struct place *place, int file, size_t *size)
 {
     struct stat status;
     struct util_digest stored;
-    /* Blobs become machine code, so only the user's own files are trusted. */
-    if (fstat(file, &status) || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
-        status.st_mode & (S_IWGRP | S_IWOTH) || status.st_size < (off_t)sizeof(stored) ||
+    if (fstat(file, &status) || !S_ISREG(status.st_mode) || !is_private(&status) ||
+        status.st_size < (off_t)sizeof(stored) ||
         status.st_size > (off_t)sizeof(stored) + UTIL_DISK_CACHE_MAX_ENTRY)
         return NULL;
     size_t length = (size_t)status.st_size - sizeof(stored);
@@ -142,9 +158,9 @@ static void *read_entry(const struct place *place, int file, size_t *size)
 void *util_disk_cache_get(const struct util_digest *key, size_t *size)
 {
     struct place place;
-    if (!locate(key, &place))
+    if (!locate(key, &place) || !folders_are_private(&place))
         return NULL;
-    int file = open(place.file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int file = open(place.file, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (file < 0)
         return NULL;
     void *data = read_entry(&place, file, size);
@@ -191,16 +207,19 @@ static bool evict_one(DIR *bucket, size_t needed)
 bool util_disk_cache_put(const struct util_digest *key, const void *data, size_t size)
 {
     struct place place;
-    if (size > UTIL_DISK_CACHE_MAX_ENTRY || !locate(key, &place))
+    /* A write past the process's limit on a file's size may end it with SIGXFSZ. */
+    struct rlimit limit;
+    if (size > UTIL_DISK_CACHE_MAX_ENTRY || !locate(key, &place) ||
+        (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < sizeof(struct util_digest) + size))
         return false;
-    DIR *bucket = opendir(place.bucket);
-    if (bucket) {
-        while (evict_one(bucket, sizeof(struct util_digest) + size))
-            continue;
-        closedir(bucket);
-    } else {
+    if (access(place.bucket, F_OK))
         make_folders(place.bucket);
-    }
+    DIR *bucket = folders_are_private(&place) ? opendir(place.bucket) : NULL;
+    if (!bucket)
+        return false;
+    while (evict_one(bucket, sizeof(struct util_digest) + size))
+        continue;
+    closedir(bucket);
 
     /* If the process dies, this file ages and is evicted like an entry. No fsync is needed: the
      * checksum catches a file that a crash left short. */

@@ -3,8 +3,8 @@
  *
  * The folder is DRMSHADER_CACHE, or `drmshader` under XDG_CACHE_HOME or ~/.cache; the value `off`
  * turns the cache off. No failure is reported: an entry that is damaged, that another build of the
- * driver wrote, or that another user could have written, is a miss. The entries that were used
- * longest ago go first.
+ * driver wrote, or that another user could have written, is a miss. A folder that another user
+ * can write is not used. The entries that were used longest ago go first.
  */
 #pragma once
 

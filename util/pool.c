@@ -123,6 +123,11 @@ void util_pool_destroy(struct util_pool *pool)
     free(pool);
 }
 
+void util_pool_forget_workers(struct util_pool *pool)
+{
+    *pool = (struct util_pool){.size = pool->size};
+}
+
 static void start_workers(struct util_pool *pool, unsigned count)
 {
     while (pool->started < count) {

@@ -10,6 +10,8 @@ struct util_pool;
 /* `threads` counts the caller. None is started before it is needed. NULL when out of memory. */
 struct util_pool *util_pool_create(unsigned threads);
 void util_pool_destroy(struct util_pool *pool);
+/* For the child of a fork, before it has other threads. The pool starts new workers. */
+void util_pool_forget_workers(struct util_pool *pool);
 
 /*
  * Calls `body` on this thread, with number 0, and on up to `threads` - 1 others that are free to

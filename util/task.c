@@ -12,7 +12,7 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct util_task *first;
-    bool thread_alive, prepared;
+    bool thread_alive;
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 /* glibc's hook for C++ thread-local destructors, and the handle that keeps this library loaded. */
@@ -69,6 +69,13 @@ static void unlock(void)
     pthread_mutex_unlock(&queue.lock);
 }
 
+/* The parent's threads that were waiting would hold up every broadcast. */
+static void unlock_in_child(void)
+{
+    pthread_cond_init(&queue.changed, NULL);
+    unlock();
+}
+
 static void quiet(void)
 {
     lock_when_quiet();
@@ -90,17 +97,25 @@ static void prepare_for_exit(void)
     if (!thread_prepared && at_thread_exit)
         at_thread_exit(quiet_at_thread_exit, NULL, &library_handle);
     thread_prepared = true;
-    if (!queue.prepared) {
-        queue.prepared = true;
-        atexit(quiet);
-        pthread_atfork(lock_when_quiet, unlock, unlock);
-    }
+}
+
+static void watch_process(void)
+{
+    atexit(quiet);
+    pthread_atfork(lock_when_quiet, unlock, unlock_in_child);
+}
+
+static void lock(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_process);
+    pthread_mutex_lock(&queue.lock);
 }
 
 void util_task_start(struct util_task *task)
 {
-    pthread_mutex_lock(&queue.lock);
     prepare_for_exit();
+    lock();
     pthread_t thread;
     if (!queue.thread_alive && util_thread_start(&thread, "drmshader-cc", work, NULL)) {
         pthread_detach(thread);
@@ -119,7 +134,7 @@ void util_task_start(struct util_task *task)
 
 void util_task_withdraw(struct util_task *task)
 {
-    pthread_mutex_lock(&queue.lock);
+    lock();
     unlink_task(task);
     pthread_mutex_unlock(&queue.lock);
 }
@@ -128,7 +143,7 @@ void util_task_help(struct util_task *task)
 {
     if (task->state >= RUNNING)
         return;
-    pthread_mutex_lock(&queue.lock);
+    lock();
     if (task->state < RUNNING)
         run_unlocked(task);
     pthread_mutex_unlock(&queue.lock);
@@ -143,7 +158,7 @@ void util_task_wait(struct util_task *task)
 
 void util_task_cancel(struct util_task *task)
 {
-    pthread_mutex_lock(&queue.lock);
+    lock();
     unlink_task(task);
     while (task->state == RUNNING)
         pthread_cond_wait(&queue.changed, &queue.lock);

@@ -3,7 +3,8 @@
 #include <sched.h>
 #include <signal.h>
 
-bool util_thread_start(pthread_t *thread, const char *name, void *(*body)(void *data), void *data)
+static bool start(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *data),
+                  void *data)
 {
     /* Faults stay unblocked: the program's handlers, such as one for a truncated file, still run.
      */
@@ -13,10 +14,29 @@ bool util_thread_start(pthread_t *thread, const char *name, void *(*body)(void *
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGSYS);
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    bool started = pthread_create(thread, NULL, body, data) == 0;
+    bool started = pthread_create(thread, attributes, body, data) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+bool util_thread_start(pthread_t *thread, const char *name, void *(*body)(void *data), void *data)
+{
+    bool started = start(thread, NULL, body, data);
     if (started)
         pthread_setname_np(*thread, name);
+    return started;
+}
+
+bool util_thread_call(size_t stack_bytes, void *(*body)(void *data), void *data)
+{
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
+    bool started = start(&thread, &attributes, body, data);
+    pthread_attr_destroy(&attributes);
+    if (started)
+        pthread_join(thread, NULL);
     return started;
 }
 

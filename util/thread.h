@@ -8,5 +8,8 @@
 /* Starts a thread that takes none of the program's signals. False if the system refuses. */
 bool util_thread_start(pthread_t *thread, const char *name, void *(*body)(void *data), void *data);
 
+/* Calls `body` on such a thread, with a stack of that size, and waits for it. */
+bool util_thread_call(size_t stack_bytes, void *(*body)(void *data), void *data);
+
 /* How many processors this process may run on. */
 unsigned util_processor_count(void);

@@ -15,6 +15,7 @@ enum winsys_result {
     WINSYS_TOO_LARGE,  /* the window is larger than the device can draw */
     WINSYS_BAD_WINDOW, /* it is not a window of this display, or it or the display is gone */
     WINSYS_WINDOW_IN_USE,
+    WINSYS_NO_ANSWER, /* the compositor holds every buffer, and has stopped reading */
 };
 
 /* One frame's image. The swapchain keeps it alive until the frame is presented. */

@@ -192,6 +192,8 @@ static bool compile(struct creation *creation, struct ir_shader *shader, struct 
 
     struct cache_header header = {info->layout, info->fixed_point, 0};
     util_text_append(&creation->entry, (const char *)&header, sizeof(header));
+    if (creation->entry.failed)
+        util_fail(UTIL_OUT_OF_MEMORY, "out of memory");
     size_t listed = params->assembly ? params->assembly->length : 0;
     struct llvm_request request = {
         .kernel = shader,
@@ -218,6 +220,7 @@ static bool compile(UTIL_UNUSED struct creation *creation, struct ir_shader *sha
 {
     print_ir(shader);
     *error = (struct util_error){UTIL_INVALID, "this build has no LLVM"};
+    llvm_code_give_up(error->message);
     return false;
 }
 #endif
@@ -246,7 +249,9 @@ static void build(void *data)
     struct creation *creation = data;
     struct compiler_kernel *kernel = creation->kernel;
     struct ir_shader *shader = make_kernel(creation);
-    if (is_interpreted(creation->params->key))
+    const struct compiler_kernel_params *params = creation->params;
+    if (is_interpreted(params->key) ||
+        (llvm_code_given_up() && !params->assembly && !params->object))
         print_ir(shader);
     else if (compile_and_load(creation, shader)) {
         ir_shader_destroy(shader);

@@ -1,6 +1,7 @@
 #include "compiler/backend/uniforms.h"
 
 #include "compiler/passes/edit.h"
+#include "util/float_state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,8 +89,12 @@ void backend_follow_recipe(const struct backend_recipe *recipe,
         for (size_t i = 0; i < count; i++)
             read_buffer(buffer, copies[i], &file[i], sizeof(*file));
     }
-    if (recipe->computed.count)
+    if (recipe->computed.count) {
+        struct util_float_state state;
+        util_float_state_enter(&state);
         compute_words(recipe, uniforms, file);
+        util_float_state_leave(&state);
+    }
 }
 
 uint32_t backend_last_element(const struct backend_uniforms *uniforms, const struct ir_instr *load)

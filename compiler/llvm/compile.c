@@ -3,7 +3,9 @@
 
 #include "compiler/llvm/emitter.h"
 #include "compiler/llvm/phases.h"
+#include "util/error.h"
 #include "util/log.h"
+#include "util/thread.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -11,9 +13,15 @@
 /* Past these a kernel is interpreted. LLVM cannot report that its memory ran out. */
 enum { MAX_SCRATCH_BYTES = 1 << 30, MAX_COST = 200000 };
 
+/* LLVM recurses along chains of values, with some hundred bytes of stack for each instruction, and
+ * the caller may have little. So all but small kernels get a stack of their own. */
+enum { SMALL_KERNEL = 512, STACK_BYTES = 8 << 20, STACK_BYTES_PER_INSTRUCTION = 256 };
+
 struct compilation {
     struct llvm_request *request;
     struct llvm_session session;
+    struct util_error *error;
+    bool compiled;
 };
 
 static void add_attribute(struct llvm_emitter *emitter, int place, const char *name,
@@ -198,12 +206,26 @@ static void compile(void *data)
     generate(session, session->module, LLVMObjectFile, request->object);
 }
 
+static void *compile_under_guard(void *data)
+{
+    struct compilation *compilation = data;
+    compilation->compiled = util_try(compile, compilation, compilation->error);
+    return NULL;
+}
+
 bool llvm_compile(struct llvm_request *request, struct util_error *error)
 {
-    struct compilation compilation = {.request = request};
+    struct compilation compilation = {.request = request, .error = error};
     if (!llvm_session_begin(&compilation.session, request->target->isa, error))
         return false;
-    bool compiled = util_try(compile, &compilation, error);
+    size_t size = 0;
+    ir_walk (instr, ir_main(request->kernel))
+        size++;
+    if (size <= SMALL_KERNEL)
+        compile_under_guard(&compilation);
+    else if (!util_thread_call(STACK_BYTES + size * STACK_BYTES_PER_INSTRUCTION,
+                               compile_under_guard, &compilation))
+        util_refuse(error, UTIL_OUT_OF_MEMORY, "there is no thread for LLVM");
     llvm_session_end(&compilation.session);
-    return compiled;
+    return compilation.compiled;
 }

@@ -2,6 +2,9 @@
 
 #include "compiler/llvm/target.h"
 
+#include "compiler/llvm/loader.h"
+#include "util/error.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -18,7 +21,7 @@ static struct {
     pthread_cond_t idle;
     char failure[200]; /* why LLVM is not loaded */
     LLVMTargetRef target;
-    unsigned sessions;
+    unsigned sessions, forks;
     _Atomic pid_t process; /* that began the last session */
     _Atomic bool exiting;
     bool has_compiled;
@@ -55,10 +58,35 @@ static void main_thread_exits(UTIL_UNUSED void *object)
     wait_for_sessions();
 }
 
+/* A child would find LLVM's own locks held for ever, so a fork waits until nobody is inside. */
+static void lock_for_fork(void)
+{
+    pthread_mutex_lock(&library.lock);
+    library.forks++;
+    while (library.sessions)
+        pthread_cond_wait(&library.idle, &library.lock);
+}
+
+static void unlock_in_parent(void)
+{
+    library.forks--;
+    pthread_cond_broadcast(&library.idle);
+    pthread_mutex_unlock(&library.lock);
+}
+
+static void unlock_in_child(void)
+{
+    library.forks = 0;
+    pthread_cond_init(&library.idle, NULL);
+    pthread_mutex_unlock(&library.lock);
+}
+
 /* No handler can be the latest while LLVM is being loaded, but exit() runs the destructors of its
  * own thread before all of them. */
-__attribute__((constructor)) static void watch_main_thread(void)
+__attribute__((constructor)) static void watch_process(void)
 {
+    /* Being first, this runs after the handlers that wait for whole compiles. */
+    pthread_atfork(lock_for_fork, unlock_in_parent, unlock_in_child);
     if (__cxa_thread_atexit_impl && gettid() == getpid())
         __cxa_thread_atexit_impl(main_thread_exits, NULL, &library);
 }
@@ -108,10 +136,10 @@ static void note_diagnostic(LLVMDiagnosticInfoRef info, void *data)
 static bool enter(struct llvm_session *session)
 {
     pthread_mutex_lock(&library.lock);
+    while (library.forks)
+        pthread_cond_wait(&library.idle, &library.lock);
     if (!library.process)
         atexit(wait_for_sessions);
-    if (library.process != getpid())
-        library.sessions = 0; /* they were threads of the parent */
     library.process = getpid();
     bool allowed = !library.exiting;
     if (allowed) {
@@ -140,24 +168,18 @@ static void leave(struct llvm_session *session)
     pthread_mutex_unlock(&library.lock);
 }
 
-static bool refuse(struct util_error *error, const char *cause)
-{
-    error->status = UTIL_INTERNAL;
-    snprintf(error->message, sizeof(error->message), "LLVM is not available: %s", cause);
-    return false;
-}
-
 bool llvm_session_begin(struct llvm_session *session, enum compiler_isa isa,
                         struct util_error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     *session = (struct llvm_session){.isa = isa};
     if (!enter(session))
-        return refuse(error, "the process is exiting");
+        return util_refuse(error, UTIL_INVALID, "LLVM is not available: the process is exiting");
     pthread_once(&once, load);
     if (*library.failure) {
         leave(session);
-        return refuse(error, library.failure);
+        llvm_code_give_up(library.failure);
+        return util_refuse(error, UTIL_INVALID, "LLVM is not available: %s", library.failure);
     }
     if (!session->machine) {
         session->machine = llvm.CreateTargetMachine(

@@ -1,10 +1,14 @@
 #include "compiler/llvm/loader.h"
 
+#include "util/log.h"
+
 #include "compiler/llvm/relocate.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -33,6 +37,19 @@ struct loader {
     size_t places[MAX_SECTIONS]; /* in the mapping */
     const elf_section *symbols;
 };
+
+static atomic_bool given_up;
+
+void llvm_code_give_up(const char *cause)
+{
+    if (!atomic_exchange(&given_up, true))
+        util_debug(UTIL_DEBUG_DEVICE, "shaders will be interpreted: %s", cause);
+}
+
+bool llvm_code_given_up(void)
+{
+    return given_up;
+}
 
 static void require(bool condition, const char *fault)
 {
@@ -186,8 +203,12 @@ static void load(void *data)
             relocate(loader, &loader->sections[i]);
     }
     find_entry(loader);
-    if (mprotect(memory, size, PROT_READ | PROT_EXEC) != 0)
-        util_fail(UTIL_OUT_OF_MEMORY, "the system does not let memory become executable");
+    if (mprotect(memory, size, PROT_READ | PROT_EXEC) != 0) {
+        static const char refusal[] = "the system does not let memory become executable";
+        if (errno != ENOMEM)
+            llvm_code_give_up(refusal);
+        util_fail(UTIL_OUT_OF_MEMORY, refusal);
+    }
     __builtin___clear_cache((char *)memory, (char *)memory + size);
 }
 

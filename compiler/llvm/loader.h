@@ -25,5 +25,9 @@ bool llvm_code_load(struct llvm_code *code, const void *object, size_t size,
 /* Accepts code that is zero. */
 void llvm_code_unload(struct llvm_code *code);
 
+/* Notes that this process will never get new code, and gives the cause in one debug message. */
+void llvm_code_give_up(const char *cause);
+bool llvm_code_given_up(void);
+
 /* Names the code in /tmp/perf-PID.map. */
 void llvm_code_announce(const struct llvm_code *code, const char *name);

@@ -289,8 +289,8 @@ bool fuzz_calls(const uint8_t *data, size_t size)
         at += call->count;
     }
     GL(Finish);
-    if (GL(GetGraphicsResetStatusEXT) != GL_NO_ERROR)
-        fuzz_fail("the context was lost, though no shader has a loop");
+    if (fuzz_device()->node[0] && GL(GetGraphicsResetStatusEXT) != GL_NO_ERROR)
+        fuzz_fail("the kernel refused a job, or it hung");
     fuzz_context_finish(&context);
     return true;
 }

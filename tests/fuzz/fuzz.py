@@ -21,15 +21,6 @@ from tests.fuzz import seeds
 # The longest input of each.
 FUZZERS = {"glsl": 4096, "tgsi": 2048, "ir": 2048, "script": 4096, "binary": 2048,
            "capture": 65536, "calls": 1024}
-ENVIRONMENT = {
-    "DRMSHADER_CACHE": "off",
-    "DRMSHADER_THREADS": "1",
-    "DRMSHADER_VGPU": "delay=0",
-    # A request for too much must fail as it would without the sanitizer.
-    "ASAN_OPTIONS": "allocator_may_return_null=1:max_allocation_size_mb=256:quarantine_size_mb=32:"
-                    "malloc_context_size=8:verify_asan_link_order=0",
-    "UBSAN_OPTIONS": "print_stacktrace=1",
-}
 
 
 def processor_seconds(group: int) -> float:
@@ -69,10 +60,7 @@ def run(name: str, options: argparse.Namespace, running: set[int]) -> bool:
     suffix = "" if options.device == "cpu" else "-" + re.split("[:/]", options.device)[-1]
     folder = options.folder / (name + suffix)
     command = prepare(name, folder, options)
-    environment = os.environ | ENVIRONMENT | {"DRMSHADER_DEVICE": options.device}
-    # The sanitizers see the interpreter's every access, and none of compiled code's.
-    if name == "calls":
-        environment["DRMSHADER_DEBUG"] = "interpret"
+    environment = os.environ | seeds.environment(name) | {"DRMSHADER_DEVICE": options.device}
     start, seconds, state = time.monotonic(), 0.0, "running"
     with open(folder / "log", "wb") as log, subprocess.Popen(
             command, cwd=folder, env=environment, stdout=log, stderr=log,

@@ -14,3 +14,16 @@ endif
 
 fuzz_replay = executable('fuzz_replay', 'replay.c', objects: fuzz_objects, link_with: fuzz_library,
                          dependencies: fuzz_dependencies)
+
+fuzz_runs = {}
+foreach name : fuzzers
+    fuzz_runs += {name: [name, 'cpu']}
+endforeach
+foreach model : get_variable('robust_models', [])
+    fuzz_runs += {'calls_' + model: ['calls', 'virtual:' + model]}
+endforeach
+foreach name, run : fuzz_runs
+    test('fuzz_' + name, python, args: [files('test_replay.py'), fuzz_replay, run[0], '2', run[1]],
+         env: tool_test_environment, depends: have_vgpu ? [command, vgpu_program, vgpu_preload] : command,
+         suite: 'fuzz', timeout: 600)
+endforeach

@@ -1,4 +1,4 @@
-"""The inputs that each fuzzer starts from: the project's own tests, and installed shaders."""
+"""What each fuzzer starts from: the project's own tests, installed shaders, and an environment."""
 
 import os
 import random
@@ -23,6 +23,21 @@ VOCABULARIES = {
     "ir": ["compiler/ir/ops_*.def", "compiler/ir/syntax.c"],
     "script": ["tools/shader/script*.c", "tools/shader/source.c"],
 }
+
+
+def environment(fuzzer: str) -> dict[str, str]:
+    return {
+        "DRMSHADER_CACHE": "off",
+        "DRMSHADER_THREADS": "1",
+        "DRMSHADER_WATCHDOG": "1",
+        # The sanitizers see the interpreter's every access, and none of compiled code's.
+        "DRMSHADER_DEBUG": "interpret" if fuzzer == "calls" else "",
+        "DRMSHADER_VGPU": "delay=0",
+        # A request for too much must fail as it would without the sanitizer.
+        "ASAN_OPTIONS": "allocator_may_return_null=1:max_allocation_size_mb=256:"
+                        "quarantine_size_mb=32:malloc_context_size=8:verify_asan_link_order=0",
+        "UBSAN_OPTIONS": "print_stacktrace=1",
+    }
 
 
 def scripts(installed: bool) -> list[bytes]:

@@ -1,9 +1,11 @@
 /* The connection to a Wayland compositor, and reading from it beside the program. */
 #include "winsys/wayland/wayland.h"
 
+#include "util/clock.h"
+#include "util/error.h"
+
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +32,55 @@ bool wayland_dispatch(struct wl_display *connection, struct wl_event_queue *queu
             return false;
     }
     return wl_display_dispatch_queue_pending(connection, queue) >= 0;
+}
+
+void wayland_forget_callback(struct wl_callback **slot)
+{
+    if (*slot)
+        wl_callback_destroy(*slot);
+    *slot = NULL;
+}
+
+static void on_done(void *slot, UTIL_UNUSED struct wl_callback *callback, UTIL_UNUSED uint32_t time)
+{
+    wayland_forget_callback(slot);
+}
+
+void wayland_expect_callback(struct wl_callback **slot, struct wl_callback *callback)
+{
+    static const struct wl_callback_listener listener = {on_done};
+    *slot = callback;
+    if (callback)
+        wl_callback_add_listener(callback, &listener, slot);
+}
+
+int64_t wayland_deadline(int milliseconds)
+{
+    return util_now() / 1000000 + milliseconds;
+}
+
+bool wayland_dispatch_until(struct wl_display *connection, struct wl_event_queue *queue,
+                            int64_t deadline)
+{
+    int64_t left = deadline - wayland_deadline(0);
+    return wayland_dispatch(connection, queue, (int)UTIL_MAX(left, 0)) && left > 0;
+}
+
+bool wayland_round_trip(struct wl_display *connection, struct wl_event_queue *queue)
+{
+    struct wl_display *wrapper = wayland_wrap(connection, queue);
+    if (!wrapper)
+        return false;
+    struct wl_callback *callback;
+    wayland_expect_callback(&callback, wl_display_sync(wrapper));
+    wl_proxy_wrapper_destroy(wrapper);
+    bool asked = callback;
+    int64_t deadline = wayland_deadline(WAYLAND_ANSWER_MILLISECONDS);
+    while (callback && wayland_dispatch_until(connection, queue, deadline))
+        ;
+    bool answered = asked && !callback;
+    wayland_forget_callback(&callback);
+    return answered;
 }
 
 static void on_format(void *data, UTIL_UNUSED struct wl_shm *shm, uint32_t shm_format)
@@ -82,10 +133,10 @@ static const char *bind_globals(struct wayland_display *display)
     /* The first round brings the globals, and the second the formats. */
     bool answered = true;
     for (int round = 0; round < 2 && answered; round++)
-        answered = wl_display_roundtrip_queue(display->connection, display->queue) >= 0;
+        answered = wayland_round_trip(display->connection, display->queue);
     wl_registry_destroy(registry);
     if (!answered)
-        return "the connection to the compositor is broken";
+        return "the connection is broken, or the compositor does not answer";
     return display->shm ? NULL : "the compositor has no wl_shm";
 }
 
@@ -101,19 +152,14 @@ static void destroy(struct winsys_display *base)
     free(display);
 }
 
-static struct winsys_display *refuse(struct util_error *error, const char *why)
-{
-    error->status = UTIL_INVALID;
-    snprintf(error->message, sizeof(error->message), "%s", why);
-    return NULL;
-}
-
 struct winsys_display *winsys_wayland_connect(void *native, struct util_error *error)
 {
     static const struct winsys_display_impl impl = {wayland_swapchain_create, destroy};
     struct wayland_display *display = calloc(1, sizeof(*display));
-    if (!display)
-        return refuse(error, "out of memory");
+    if (!display) {
+        util_refuse(error, UTIL_OUT_OF_MEMORY, "out of memory");
+        return NULL;
+    }
     display->base.impl = &impl;
     display->connection = native ? native : wl_display_connect(NULL);
     display->owns_connection = !native && display->connection;
@@ -121,7 +167,8 @@ struct winsys_display *winsys_wayland_connect(void *native, struct util_error *e
         display->connection ? bind_globals(display) : "no Wayland compositor can be reached";
     if (why) {
         destroy(&display->base);
-        return refuse(error, why);
+        util_refuse(error, UTIL_INVALID, "%s", why);
+        return NULL;
     }
     return &display->base;
 }

@@ -150,7 +150,7 @@ struct wayland_dma_buf *wayland_dma_buf_create(struct wl_display *connection,
         .chosen = NO_CHOICE};
     struct wl_registry *registry = wayland_get_registry(connection, queue, &globals, dma_buf);
     if (registry) {
-        wl_display_roundtrip_queue(connection, queue);
+        wayland_round_trip(connection, queue);
         wl_registry_destroy(registry);
     }
     if (!dma_buf->factory) {
@@ -161,7 +161,7 @@ struct wayland_dma_buf *wayland_dma_buf_create(struct wl_display *connection,
         dma_buf->feedback = zwp_linux_dmabuf_v1_get_surface_feedback(dma_buf->factory, surface);
     if (dma_buf->feedback)
         zwp_linux_dmabuf_feedback_v1_add_listener(dma_buf->feedback, &listener, dma_buf);
-    wl_display_roundtrip_queue(connection, queue);
+    wayland_round_trip(connection, queue);
     return dma_buf;
 }
 

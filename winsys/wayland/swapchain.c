@@ -5,7 +5,6 @@
  * window gets none. At interval 0, the program may run a few buffers ahead of the compositor, and
  * only then waits, for a sync. Nothing waits for a release, which may never come.
  */
-#include "util/clock.h"
 #include "winsys/wayland/wayland.h"
 
 #include <pthread.h>
@@ -50,44 +49,6 @@ struct wayland_swapchain {
 static struct wayland_swapchain *from_base(struct winsys_swapchain *base)
 {
     return UTIL_CONTAINER(base, struct wayland_swapchain, base);
-}
-
-/* Callbacks */
-
-static void forget_callback(struct wl_callback **slot)
-{
-    if (*slot)
-        wl_callback_destroy(*slot);
-    *slot = NULL;
-}
-
-static void on_done(void *slot, UTIL_UNUSED struct wl_callback *callback, UTIL_UNUSED uint32_t time)
-{
-    forget_callback(slot);
-}
-
-/* The slot holds the callback until it is done. */
-static void expect_callback(struct wl_callback **slot, struct wl_callback *callback)
-{
-    static const struct wl_callback_listener listener = {on_done};
-    *slot = callback;
-    if (callback)
-        wl_callback_add_listener(callback, &listener, slot);
-}
-
-static int64_t now_milliseconds(void)
-{
-    return util_now() / 1000000;
-}
-
-static void wait_for_frame(struct wayland_swapchain *chain)
-{
-    int64_t deadline = now_milliseconds() + FRAME_WAIT_MILLISECONDS;
-    while (chain->frame_callback) {
-        int64_t left = deadline - now_milliseconds();
-        if (left <= 0 || !wayland_dispatch(chain->connection, chain->queue, (int)left))
-            return;
-    }
 }
 
 /* Acquiring */
@@ -144,27 +105,37 @@ static bool is_too_far_ahead(const struct wayland_swapchain *chain)
     return busy >= (chain->interval ? BUFFERS_PACED : BUFFERS_UNPACED);
 }
 
-/* Returns at the first release, or when the compositor has seen every commit and released none. */
-static void catch_up(struct wayland_swapchain *chain)
+/*
+ * Returns at the first release, or when the compositor has seen every commit and released none.
+ * False means that it has stopped answering. More frames would only pile up in its socket, so its
+ * one sync stays due, and later frames fail at once.
+ */
+static bool catch_up(struct wayland_swapchain *chain)
 {
-    expect_callback(&chain->sync_callback, wl_display_sync(chain->display_wrapper));
-    while (chain->sync_callback && is_too_far_ahead(chain) &&
-           wayland_dispatch(chain->connection, chain->queue, -1))
-        ;
-    forget_callback(&chain->sync_callback);
+    if (!chain->sync_callback) {
+        wayland_expect_callback(&chain->sync_callback, wl_display_sync(chain->display_wrapper));
+        int64_t deadline = wayland_deadline(WAYLAND_ANSWER_MILLISECONDS);
+        while (chain->sync_callback && is_too_far_ahead(chain) &&
+               wayland_dispatch_until(chain->connection, chain->queue, deadline))
+            ;
+    }
+    if (!is_too_far_ahead(chain) || wl_display_get_error(chain->connection))
+        wayland_forget_callback(&chain->sync_callback);
+    return !chain->sync_callback;
 }
 
-static struct wayland_buffer *next_buffer(struct wayland_swapchain *chain)
+static enum winsys_result choose_back(struct wayland_swapchain *chain)
 {
     struct wayland_buffer *buffer = find_released(chain);
     if (!buffer && chain->connection) {
         wayland_dispatch(chain->connection, chain->queue, 0);
-        if (is_too_far_ahead(chain))
-            catch_up(chain);
+        if (is_too_far_ahead(chain) && !catch_up(chain))
+            return WINSYS_NO_ANSWER;
         buffer = find_released(chain);
     }
+    chain->back = buffer;
     if (buffer)
-        return buffer;
+        return WINSYS_OK;
 
     /* An empty slot is the oldest. A busy buffer may be destroyed, if it is never written again. */
     buffer = chain->buffers;
@@ -174,7 +145,8 @@ static struct wayland_buffer *next_buffer(struct wayland_swapchain *chain)
     wayland_buffer_finish(buffer);
     bool made = wayland_buffer_init(buffer, chain->shm, chain->dma_buf, &chain->params,
                                     chain->width, chain->height);
-    return made ? buffer : NULL;
+    chain->back = made ? buffer : NULL;
+    return made ? WINSYS_OK : WINSYS_OUT_OF_MEMORY;
 }
 
 static void fix_size(struct wayland_swapchain *chain, bool fixed)
@@ -198,7 +170,9 @@ static enum winsys_result acquire(struct winsys_swapchain *base, struct winsys_i
     fix_size(chain, true);
     bool fits =
         UTIL_MAX(chain->width, chain->height) <= chain->params.device->caps.max_texture_size;
-    struct wayland_buffer *back = chain->back = fits ? next_buffer(chain) : NULL;
+    chain->back = NULL;
+    enum winsys_result result = fits ? choose_back(chain) : WINSYS_TOO_LARGE;
+    const struct wayland_buffer *back = chain->back;
     if (back) {
         image->resource = back->resource;
         image->age = back->frame ? (uint32_t)(chain->frames + 1 - back->frame) : 0;
@@ -206,7 +180,7 @@ static enum winsys_result acquire(struct winsys_swapchain *base, struct winsys_i
         fix_size(chain, false);
     }
     pthread_mutex_unlock(&chain->connection_lock);
-    return back ? WINSYS_OK : fits ? WINSYS_OUT_OF_MEMORY : WINSYS_TOO_LARGE;
+    return result;
 }
 
 /* Presenting */
@@ -238,7 +212,7 @@ static void commit(struct wayland_swapchain *chain, const struct winsys_present 
 {
     /* One callback that is still due is enough: more would pile up behind a hidden window. */
     if (present->interval && !chain->frame_callback)
-        expect_callback(&chain->frame_callback, wl_surface_frame(chain->surface));
+        wayland_expect_callback(&chain->frame_callback, wl_surface_frame(chain->surface));
     if (wl_surface_get_version(chain->surface) < WL_SURFACE_OFFSET_SINCE_VERSION) {
         wl_surface_attach(chain->surface, chain->back->proxy, chain->offset_x, chain->offset_y);
     } else {
@@ -251,6 +225,14 @@ static void commit(struct wayland_swapchain *chain, const struct winsys_present 
     chain->back->busy = true;
     chain->window->attached_width = (int)chain->width;
     chain->window->attached_height = (int)chain->height;
+}
+
+static void wait_for_frame(struct wayland_swapchain *chain)
+{
+    int64_t deadline = wayland_deadline(FRAME_WAIT_MILLISECONDS);
+    while (chain->frame_callback &&
+           wayland_dispatch_until(chain->connection, chain->queue, deadline))
+        ;
 }
 
 /* The kernel makes the compositor wait for a dma-buf. Other memory must be ready at the commit. */
@@ -316,7 +298,8 @@ static void detach(struct winsys_swapchain *base)
     pthread_mutex_lock(&chain->connection_lock);
     forget_window(chain);
     if (chain->connection) {
-        forget_callback(&chain->frame_callback);
+        wayland_forget_callback(&chain->frame_callback);
+        wayland_forget_callback(&chain->sync_callback);
         for (unsigned i = 0; i < BUFFERS_MOST; i++)
             wayland_buffer_detach(&chain->buffers[i]);
         wayland_dma_buf_destroy(chain->dma_buf);

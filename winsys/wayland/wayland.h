@@ -22,10 +22,24 @@ struct wl_registry *wayland_get_registry(struct wl_display *connection,
                                          const struct wl_registry_listener *listener, void *data);
 void wayland_ignore_removal(void *data, struct wl_registry *registry, uint32_t name);
 
-/* Handles the queue's events, waiting that long for some (-1: for ever). Other threads may be
+/* Handles the queue's events, waiting that long for some. Other threads may be
  * reading too. It may return early with none. False means that the connection is broken. */
 bool wayland_dispatch(struct wl_display *connection, struct wl_event_queue *queue,
                       int milliseconds);
+
+/* How long a compositor may take to answer a sync. */
+enum { WAYLAND_ANSWER_MILLISECONDS = 10000 };
+
+int64_t wayland_deadline(int milliseconds);
+/* As wayland_dispatch(), but also false once the deadline has passed. */
+bool wayland_dispatch_until(struct wl_display *connection, struct wl_event_queue *queue,
+                            int64_t deadline);
+/* Handles the answers to all earlier requests. False if they did not come. */
+bool wayland_round_trip(struct wl_display *connection, struct wl_event_queue *queue);
+
+/* The slot holds the callback, which may be NULL, until it is done or forgotten. */
+void wayland_expect_callback(struct wl_callback **slot, struct wl_callback *callback);
+void wayland_forget_callback(struct wl_callback **slot);
 
 /* An image that the compositor shares. The CPU draws into wl_shm memory, and a GPU into a dma-buf;
  * or else into an image of its own, which is copied. */
