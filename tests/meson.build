@@ -1,6 +1,7 @@
 # Each folder adds `name: files` to `unit_tests`, for cmocka programs that link the driver's parts.
 # Other kinds of test are declared in their own folder.
 unit_tests = {}
+sanitized = get_option('b_sanitize') != 'none'
 backend_glsl = files('backend/glsl.c')
 
 command_folder = meson.project_build_root()
@@ -14,6 +15,7 @@ foreach folder : ['util', 'vgpu', 'ir', 'passes', 'ir3', 'glsl', 'shaders', 'tgs
     subdir(folder)
 endforeach
 if not meson.is_cross_build()
+    subdir('robust')
     subdir('fuzz')
 endif
 
