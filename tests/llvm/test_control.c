@@ -2,6 +2,7 @@
  * Control flow against the interpreter. Seeded programs nest uniform and divergent ifs and loops,
  * with jumps, parameters, results, variables and stores at every depth.
  */
+#include "compiler/ir/interpreter.h"
 #include "compiler/llvm/analysis.h"
 #include "tests/llvm/harness.h"
 
@@ -295,6 +296,32 @@ static void test_loop_budget(UTIL_UNUSED void **state)
     }
 }
 
+static void test_a_long_body_spends_the_budget_sooner(UTIL_UNUSED void **state)
+{
+    enum { WEIGHT = 8 };
+    struct util_text body = {0};
+    util_text_printf(&body, "%%zero = int constant 0\n%%one = int constant 1\n"
+                            "%%limit = int load %%in, %%zero\n%%lane = int lane\n"
+                            "loop %%zero, %%lane {\n%%i = int parameter\n%%x0 = int parameter\n"
+                            "%%done = bool uge %%i, %%limit\n"
+                            "if %%done {\nbreak %%x0\n} else {\nyield\n}\n");
+    unsigned count = WEIGHT * IR_INSTRUCTIONS_PER_ITERATION;
+    for (unsigned i = 0; i < count; i++)
+        util_text_printf(&body, "%%x%u = int %s %%x%u, %%i\n", i + 1, i % 2 ? "iadd" : "ixor", i);
+    util_text_printf(&body,
+                     "%%next = int iadd %%i, %%one\ncontinue %%next, %%x%u\n}\n"
+                     "%%r = int result\nstore_lanes %%out, %%zero, %%r",
+                     count);
+    struct harness_kernel kernel;
+    uint32_t out[IR_MAX_LANES];
+    const struct harness_form *form = harness_forms();
+    harness_kernel_init(&kernel, harness_parse("", body.data, form->lanes), form);
+    assert_true(harness_run(&kernel, (uint32_t[]){1000}, out));
+    assert_false(harness_run(&kernel, (uint32_t[]){IR_LOOP_BUDGET / WEIGHT}, out));
+    harness_kernel_finish(&kernel);
+    util_text_finish(&body);
+}
+
 /* The pointer is null, so the load must not run unless a lane takes its arm. */
 static void test_loads_stay_in_their_arms(UTIL_UNUSED void **state)
 {
@@ -337,6 +364,7 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(test_random_programs, &programs),
         cmocka_unit_test(test_loop_budget),
+        cmocka_unit_test(test_a_long_body_spends_the_budget_sooner),
         cmocka_unit_test(test_loads_stay_in_their_arms),
         cmocka_unit_test(test_a_masked_loop_keeps_its_counter_uniform),
     };

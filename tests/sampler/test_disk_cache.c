@@ -5,11 +5,15 @@
 #include <limits.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -127,6 +131,86 @@ static void an_entry_that_others_could_write_is_a_miss(UTIL_UNUSED void **state)
     assert_true(misses(&key));
 }
 
+static void assert_unused_with_mode(const char *path, mode_t mode)
+{
+    assert_int_equal(chmod(path, mode), 0);
+    assert_true(misses(&key) && !util_disk_cache_put(&key, "other", 5));
+    assert_true(chmod(path, 0700) == 0 && holds(&key, "content"));
+}
+
+static void a_folder_that_others_could_write_is_not_used(UTIL_UNUSED void **state)
+{
+    assert_true(util_disk_cache_put(&key, "content", 7) && count_files() == 1);
+    assert_unused_with_mode(folder, 01777);
+    *strrchr(found.last, '/') = '\0';
+    assert_unused_with_mode(found.last, 0770);
+}
+
+static void a_link_or_another_users_entry_is_a_miss(UTIL_UNUSED void **state)
+{
+    char moved[sizeof(folder) + 8];
+    snprintf(moved, sizeof(moved), "%s/moved", folder);
+    assert_true(util_disk_cache_put(&key, "content", 7) && count_files() == 1);
+    assert_true(!rename(found.last, moved) && !symlink(moved, found.last) && misses(&key));
+    assert_true(!rename(moved, found.last) && holds(&key, "content"));
+    /* Only root can give a file away. */
+    if (!chown(found.last, geteuid() + 1, (gid_t)-1))
+        assert_true(misses(&key));
+}
+
+static enum { WORKS, FILLS_UP, KILLS } disk;
+
+/* It takes the place of the C library's, and may stop after the first part. */
+ssize_t writev(int file, const struct iovec *parts, int count)
+{
+    ssize_t written = syscall(SYS_writev, file, parts, disk == WORKS ? count : 1);
+    if (disk == KILLS)
+        raise(SIGKILL);
+    return written;
+}
+
+static int status_of(pid_t child)
+{
+    int status = -1;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+static void a_full_disk_or_a_kill_in_a_write_loses_nothing(UTIL_UNUSED void **state)
+{
+    assert_true(util_disk_cache_put(&key, "content", 7));
+    disk = FILLS_UP;
+    bool stored = util_disk_cache_put(&key, "other", 5);
+    disk = WORKS;
+    assert_true(!stored && holds(&key, "content") && count_files() == 1);
+
+    pid_t child = fork();
+    if (child == 0) {
+        disk = KILLS;
+        _exit(util_disk_cache_put(&key, "other", 5));
+    }
+    assert_int_equal(status_of(child), SIGKILL);
+    assert_true(holds(&key, "content"));
+    assert_true(util_disk_cache_put(&key, "other", 5) && holds(&key, "other"));
+}
+
+static void a_read_only_cache_is_still_read(UTIL_UNUSED void **state)
+{
+    enum { NOBODY = 65534 };
+    pid_t child = fork();
+    if (child == 0) {
+        /* Root could write anyway. */
+        if ((!geteuid() && (chown(folder, NOBODY, NOBODY) || setuid(NOBODY))) ||
+            !util_disk_cache_put(&key, "content", 7) || count_files() != 1)
+            _exit(2);
+        *strrchr(found.last, '/') = '\0';
+        bool right = !chmod(found.last, 0500) && !util_disk_cache_put(&key, "other", 5) &&
+                     holds(&key, "content");
+        _exit(chmod(found.last, 0700) || !right);
+    }
+    assert_int_equal(status_of(child), 0);
+}
+
 static void the_size_is_bounded(UTIL_UNUSED void **state)
 {
     enum { SIZE = UTIL_DISK_CACHE_MAX_ENTRY / 2, COUNT = UTIL_DISK_CACHE_MAX_BYTES / SIZE * 5 / 4 };
@@ -164,9 +248,16 @@ int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_folder, remove_folder)
     const struct CMUnitTest tests[] = {
-        TEST(a_blob_comes_back),         TEST(the_environment_chooses_the_folder),
-        TEST(a_damaged_entry_is_a_miss), TEST(an_entry_that_others_could_write_is_a_miss),
-        TEST(the_size_is_bounded),       TEST(a_reader_never_sees_half_a_write),
+        TEST(a_blob_comes_back),
+        TEST(the_environment_chooses_the_folder),
+        TEST(a_damaged_entry_is_a_miss),
+        TEST(an_entry_that_others_could_write_is_a_miss),
+        TEST(the_size_is_bounded),
+        TEST(a_reader_never_sees_half_a_write),
+        TEST(a_folder_that_others_could_write_is_not_used),
+        TEST(a_link_or_another_users_entry_is_a_miss),
+        TEST(a_full_disk_or_a_kill_in_a_write_loses_nothing),
+        TEST(a_read_only_cache_is_still_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,7 @@
 #define VERSION "1"
 #define MAX_BUFFERS 65536
 #define MAX_COMMANDS (16u << 20)
+#define LEAST_ALIGNMENT 16
 #define MAX_ADDRESS (UINT64_C(1) << 32)
 #define MAX_SIDE 8192
 
@@ -101,7 +102,7 @@ static bool read_binding(struct player *player, struct vgpu_binding *binding)
         binding->attributes[i] = (uint32_t)numbers[3 + i];
     uint64_t length = numbers[3 + VGPU_ATTRIBUTES];
     if (binding->address > MAX_ADDRESS || binding->size > MAX_ADDRESS - binding->address ||
-        !binding->size || length > binding->size)
+        binding->address % LEAST_ALIGNMENT || !binding->size || length > binding->size)
         return false;
     binding->data = place(player, binding, kept);
     return read_bytes(player->file, binding->data, (size_t)length);

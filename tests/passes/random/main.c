@@ -131,6 +131,9 @@ int main(int count, char **arguments)
         fprintf(stderr, "\n");
         return EXIT_USAGE;
     }
+#ifdef __SANITIZE_ADDRESS__
+    run.count = UTIL_ALIGN(run.count / 16 + 1, RANDOM_BATCH);
+#endif
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (run.seed = run.first; run.seed < run.first + run.count; run.seed += RANDOM_BATCH) {
         struct util_error error;
