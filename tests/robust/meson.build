@@ -61,19 +61,11 @@ foreach model : ['cpu'] + robust_models
     endforeach
     # A sanitizer's own memory grows, and its leak check does this job.
     if not sanitized
-<<<<<<< Updated upstream
-        robust_tests += {'soak_' + model: [device, [robust['soak'], '0', '0', '40'], {}]}
-    endif
-    if model != 'cpu'
-        robust_tests += {'memory_' + model: [device, [robust['test_memory'], wrapped_file,
-                                                      (stride * 3).to_string()], {}]}
-=======
         robust_tests += {'soak_' + model: [device, [robust['soak'], '0', '0', '20'], {}]}
     endif
     if model != 'cpu'
         robust_tests += {'memory_' + model: [device, [robust['test_memory'], wrapped_file,
                                                       (stride * 7).to_string()], {}]}
->>>>>>> Stashed changes
         test('robust_kernel_' + model, python,
              args: [files('test_kernel.py'), model, robust['survivor'], stride.to_string()],
              env: tool_test_environment, depends: robust_depends, suite: 'robust', timeout: 600)
