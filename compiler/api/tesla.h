@@ -21,6 +21,8 @@ enum {
 struct compiler_tesla_key {
     uint8_t stage;
     uint8_t chipset; /* 0x50, 0xa0 or 0xa5 */
+    /* If not 0, values are spilled to keep to this many registers, so that more threads can run. */
+    uint8_t max_registers;
     /* For each slot that holds a multisample texture, log2 of its samples. Its descriptor gives
      * its size in samples. */
     uint8_t sample_shifts[COMPILER_MAX_SAMPLERS];

@@ -28,6 +28,8 @@ static struct backend_instr *transfer(struct backend_program *program, uint32_t 
 static unsigned register_limit(const struct nv50_context *context)
 {
     unsigned limit = (context->uses_halves ? NV50_REGISTERS / 2 : NV50_REGISTERS) - 1;
+    if (context->key->max_registers)
+        limit = UTIL_MIN(limit, context->key->max_registers);
     if (context->shader->stage != COMPILER_COMPUTE)
         return limit;
     const uint32_t *size = context->shader->properties.block_size;

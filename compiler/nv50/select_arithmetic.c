@@ -127,8 +127,7 @@ static struct nv50_value half_of(struct nv50_value value, enum nv50_half half)
     return value;
 }
 
-/* The hardware multiplies 16 bits by 16. GLSL ES promises no more of a product that is not highp.
- */
+/* The hardware multiplies 16 bits by 16. */
 static struct nv50_value multiply(struct nv50_selector *selector, const struct ir_instr *instr,
                                   unsigned channel, const struct nv50_value *in)
 {
@@ -138,9 +137,6 @@ static struct nv50_value multiply(struct nv50_selector *selector, const struct i
     bool wide[2];
     for (unsigned i = 0; i < 2; i++)
         wide[i] = pass_range_of(&selector->ranges, instr->sources[i], channel).bits > UINT16_MAX;
-    if (instr->precision != IR_HIGH && (wide[0] || wide[1]))
-        return nv50_emit(selector, (struct nv50_operation){NV50_MULTIPLY, .is_signed = 3,
-                                                           .sources = {low[0], low[1]}});
     for (unsigned i = 0; i < 2; i++) {
         struct nv50_value high = half_of(low[i], NV50_HIGH_HALF);
         if (wide[i])
@@ -160,7 +156,6 @@ static struct nv50_value add_integers(struct nv50_selector *selector, const stru
         if (product && product->opcode == NV50_MULTIPLY && !in[i].invert) {
             struct nv50_operation operation = *product;
             operation.opcode = NV50_MULTIPLY_ADD;
-            operation.is_signed = product->is_signed != 0;
             operation.sources[2] = in[!i];
             return nv50_emit(selector, operation);
         }

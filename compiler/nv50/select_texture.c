@@ -230,7 +230,8 @@ void nv50_select_texture(struct nv50_selector *selector, const struct ir_instr *
 {
     const struct ir_texture *texture = &instr->texture;
     struct nv50_value *values = selector->selected[instr->index].values, results[4];
-    struct lookup lookup = {selector, opcode_of(texture), .unit = find_unit(selector->code, texture)};
+    struct lookup lookup = {selector, opcode_of(texture),
+                            .unit = find_unit(selector->code, texture)};
     bool one_result = texture->op == IR_TEXTURE_SAMPLE && texture->sources[IR_SOURCE_COMPARE] >= 0;
     if (texture->op == IR_TEXTURE_GATHER && texture->component)
         util_fail(UTIL_LIMIT, "the GPU gathers only the first component");

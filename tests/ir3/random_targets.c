@@ -55,21 +55,7 @@ static void pick_inputs_by_pixel(struct ir_shader *shader)
 static void prepare_shader(struct trial *trial)
 {
     struct ir_shader *shader = trial->shader;
-    bool discards = false;
-    ir_walk (instr, ir_main(shader)) {
-        trial->derives |= ir_has(instr, IR_CROSS_LANE);
-        discards |= instr->op == IR_OP_DISCARD;
-        if (instr->op == IR_OP_STORE_OUTPUT)
-            trial->written[shader->outputs[instr->port.slot].index] |=
-                ((1u << instr->sources[0].count) - 1) << instr->port.component;
-    }
-    if (!trial->derives && !discards && trial->random->params.seed % 8 >= 6)
-        shader->stage = COMPILER_VERTEX;
-    for (unsigned i = 0; shader->stage == COMPILER_FRAGMENT && i < shader->output_count; i++)
-        shader->outputs[i].semantic = IR_SEMANTIC_COLOR;
-    /* Infinities and -0 do not survive interpolation. */
-    for (unsigned i = 0; trial->random->params.exact && i < shader->input_count; i++)
-        shader->inputs[i].interpolation = IR_INTERPOLATE_FLAT;
+    trial->derives = random_prepare_for_gpu(shader, trial->random, trial->written);
     if (trial->derives)
         pick_inputs_by_pixel(shader);
     trial->key.stage = shader->stage;

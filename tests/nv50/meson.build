@@ -1,3 +1,16 @@
 if not get_option('nouveau').disabled()
     unit_tests += {'nv50_isa': files('test_isa.c')}
 endif
+if 'tesla' not in get_variable('vgpu_families', [])
+    subdir_done()
+endif
+
+random_tesla = executable('random_tesla', random_sources, random_main, 'harness.c',
+                          'random_targets.c', dependencies: vgpu)
+foreach name, arguments : {
+    'tesla': ['--count', '1600', 'nv50', 'nva5', 'nva5-O0', 'nv50-O1', 'nva5-tight'],
+    'tesla_long': ['--count', '240', '--statements', '24', 'nva0', 'nva5-tight', 'nva0-crowded'],
+}
+    test('random_' + name, random_tesla, args: arguments, env: {'DRMSHADER_DEBUG': 'validate'},
+         suite: 'unit', timeout: 300)
+endforeach

@@ -176,8 +176,9 @@ static enum ir_op choose_op(struct generator *generator, struct ir_type type)
         if ((info->result != type.base && info->result != IR_ANY) ||
             (info->properties & IR_REDUCES && type.count > 1))
             continue;
-        if (generator->params.for_gpu && ((op >= IR_OP_ADD_SAT_8 && op <= IR_OP_USHR_16) ||
-                                          (op == IR_OP_FDIV && generator->params.exact)))
+        if (generator->params.for_gpu &&
+            ((op >= IR_OP_ADD_SAT_8 && op <= IR_OP_USHR_16) ||
+             ((op == IR_OP_FDIV || op == IR_OP_FSQRT) && generator->params.exact)))
             continue;
         if (generator->params.floats_only && !suits_floats(op, generator->params.exact))
             continue;
@@ -312,8 +313,10 @@ static struct ir_ref expression(struct generator *generator, struct ir_type type
             value = swizzled(generator, value, type.count);
     } else if (kind == 0 && type.base == IR_FLOAT && quads_are_whole(generator)) {
         value = expression(generator, type, depth - 1);
-        value = ir_derivative(
-            builder, IR_OP_DDX + below(generator, generator->params.for_gpu ? 2 : 4), value);
+        value = ir_derivative(builder,
+                              (generator->params.fine_derivatives ? IR_OP_DDX_FINE : IR_OP_DDX) +
+                                  below(generator, generator->params.for_gpu ? 2 : 4),
+                              value);
     } else if (kind < 3) {
         value = expression(generator, IR_TYPE(type.base, 1 + below(generator, 4)), depth);
         value = swizzled(generator, value, type.count);

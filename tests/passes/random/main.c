@@ -15,7 +15,7 @@ enum { MAX_SET_ASIDE_PERCENT = 5, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 struct run {
     uint32_t first, count, statements, targets;
-    bool print, for_gpu, floats_only, vertex_only;
+    bool print, for_gpu, floats_only, vertex_only, fine_derivatives;
 
     uint32_t seed; /* the first of the batch */
     const char *step;
@@ -68,9 +68,9 @@ static void run_batch(void *data)
     for (unsigned i = 0; i < count; i++) {
         uint32_t seed = run->seed + i;
         enum compiler_stage stage = run->vertex_only ? COMPILER_VERTEX : COMPILER_FRAGMENT;
-        random_generate(&programs[i],
-                        (struct random_params){seed, run->statements, seed % 2 == 0, stage,
-                                               run->for_gpu, run->floats_only});
+        random_generate(&programs[i], (struct random_params){seed, run->statements, seed % 2 == 0,
+                                                             stage, run->for_gpu, run->floats_only,
+                                                             run->fine_derivatives});
         random_find_reference(&programs[i], &references[i]);
         run->set_aside += references[i].ill_conditioned;
         run->instructions += programs[i].shader->instr_count;
@@ -115,6 +115,7 @@ static bool read_arguments(struct run *run, int count, char **arguments)
         run->targets |= 1u << target;
         run->for_gpu |= random_targets[target].is_gpu;
         run->floats_only |= random_targets[target].floats_only;
+        run->fine_derivatives |= random_targets[target].fine_derivatives;
         run->vertex_only |= random_targets[target].vertex_only;
     }
     return run->targets && run->count;

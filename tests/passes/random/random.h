@@ -19,11 +19,12 @@ struct random_params {
     /* Only operations that every target must round alike, all marked exact, on awkward values. */
     bool exact;
     enum compiler_stage stage; /* a vertex shader's first output is its position */
-    /* Leaves out what GPUs lack: packed fixed point, fine derivatives and exact division. */
+    /* Leaves out what GPUs lack: packed fixed point, exact division and exact roots. */
     bool for_gpu;
     /* Keeps to GLSL ES 1.00, for GPUs that hold integers in floats: small integers, no bitwise
      * operations, no infinity or NaN, and no difference between the zeros. */
     bool floats_only;
+    bool fine_derivatives; /* a GPU has these in place of the coarse ones */
 };
 
 struct random_program {
@@ -63,6 +64,11 @@ struct ir_environment;
 void random_interpret(const struct ir_shader *shader, const struct random_program *program,
                       const struct ir_environment *environment, struct random_results *results);
 
+/* Makes the outputs colours, or of some programs a vertex shader. Gives the components that it
+ * writes of each output, and returns whether it takes derivatives. */
+bool random_prepare_for_gpu(struct ir_shader *shader, const struct random_program *program,
+                            uint8_t written[RANDOM_PORTS]);
+
 /* A back end joins by adding one of these to `random_targets`, or links main.c with its own. */
 struct random_target {
     const char *name;
@@ -72,7 +78,7 @@ struct random_target {
     bool (*run)(struct ir_shader *const *shaders, const struct random_program *programs,
                 unsigned count, struct random_results *results);
     bool is_gpu;
-    bool floats_only, vertex_only; /* what programs it gets; see random_params */
+    bool floats_only, vertex_only, fine_derivatives; /* what programs it gets; see random_params */
 };
 
 /* Ends with a NULL name. */

@@ -306,3 +306,25 @@ bool random_agrees(const struct random_program *program, const struct random_ref
     }
     return true;
 }
+
+bool random_prepare_for_gpu(struct ir_shader *shader, const struct random_program *program,
+                            uint8_t written[RANDOM_PORTS])
+{
+    bool derives = false, discards = false;
+    memset(written, 0, RANDOM_PORTS);
+    ir_walk (instr, ir_main(shader)) {
+        derives |= ir_has(instr, IR_CROSS_LANE);
+        discards |= instr->op == IR_OP_DISCARD;
+        if (instr->op == IR_OP_STORE_OUTPUT)
+            written[shader->outputs[instr->port.slot].index] |=
+                ((1u << instr->sources[0].count) - 1) << instr->port.component;
+    }
+    if (!derives && !discards && program->params.seed % 8 >= 6)
+        shader->stage = COMPILER_VERTEX;
+    for (unsigned i = 0; shader->stage == COMPILER_FRAGMENT && i < shader->output_count; i++)
+        shader->outputs[i].semantic = IR_SEMANTIC_COLOR;
+    /* Infinities and -0 do not survive interpolation. */
+    for (unsigned i = 0; program->params.exact && i < shader->input_count; i++)
+        shader->inputs[i].interpolation = IR_INTERPOLATE_FLAT;
+    return derives;
+}
