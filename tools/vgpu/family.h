@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/macros.h"
+#include "util/text.h"
 
 #include <stdio.h>
 
@@ -49,7 +49,7 @@ struct vgpu_family {
     /* Prints a captured job, for `drmshader decode`. */
     void (*decode)(struct vgpu_job *job, FILE *output);
     /* Names the packet or instruction at which `run` or `decode` stands. */
-    void (*locate)(const struct vgpu_job *job, char *text, size_t size);
+    void (*locate)(const struct vgpu_job *job, struct util_text *place);
     /* Optional, after the last job: calls vgpu_cover() for what was used, and frees memory. */
     void (*finish)(const struct vgpu_model *model, void *gpu);
 };

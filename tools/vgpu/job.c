@@ -12,14 +12,16 @@ struct vgpu_scratch {
 
 void vgpu_violation(struct vgpu_job *job, const char *format, ...)
 {
-    char cause[256], place[200] = "";
+    char cause[256];
+    struct util_text place = {0};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof(cause), format, arguments);
     va_end(arguments);
-    job->model->family->locate(job, place, sizeof(place));
+    job->model->family->locate(job, &place);
     snprintf(job->violation, sizeof(job->violation), "job %" PRIu64 ": %s%s%s", job->number, cause,
-             *place ? ", at " : "", place);
+             *util_text_string(&place) ? ", at " : "", util_text_string(&place));
+    util_text_finish(&place);
     longjmp(job->escape, 1);
 }
 

@@ -82,6 +82,9 @@ struct vgpu_use {
     bool unfenced; /* the job can reach it, but a wait for the buffer does not wait for the job */
 };
 
+/* Fills uses[count]. Returns false if the buffer is among the earlier ones. */
+bool vgpu_use_buffer(struct vgpu_use *uses, size_t count, struct vgpu_buffer *buffer, bool writes);
+
 /*
  * Queues a job that may touch only these buffers. `commands` is whatever the family's GPU side
  * needs to start; it is copied, and goes into captures, so it must hold no pointer.
@@ -100,6 +103,9 @@ int64_t vgpu_now(void);
  * buffer found before the wait must be looked up again.
  */
 int vgpu_fence_wait(uint64_t fence, int64_t deadline);
+
+/* The same for the jobs that write a buffer, or for all that use it. A mere question gets EBUSY. */
+int vgpu_buffer_wait(const struct vgpu_buffer *buffer, bool to_write, int64_t deadline);
 
 /* Sync files, by their descriptor in the program. */
 int vgpu_sync_file_export(struct vgpu_call *call, uint64_t fence, int32_t *program_fd);

@@ -1,7 +1,7 @@
 /* The render back end: depth, stencil and colour, in GMEM or in memory. */
 #include "tools/vgpu/adreno/draw.h"
 
-#define DEPTH_24_MASK 0xffffffu
+#define PACKED_STENCIL_BYTE 3
 
 unsigned adreno_samples(struct adreno *gpu)
 {
@@ -224,17 +224,10 @@ unsigned adreno_test_pixel(struct adreno_draw *draw, const struct vgpu_quad *qua
                              ? (union vgpu_value){.f = UTIL_CLAMP(z, 0.0f, 1.0f)}.u
                              : vgpu_quantize_depth(z, bits);
         value = UTIL_CLAMP(value, back_end->depth_range[0], back_end->depth_range[1]);
-        uint16_t *narrow = (uint16_t *)depths + sample;
-        uint32_t *wide = (uint32_t *)depths + sample;
-        uint32_t stored = bits == 16 ? *narrow : bits == 24 ? *wide & DEPTH_24_MASK : *wide;
-        uint8_t packed = bits == 24 ? *wide >> 24 : 0;
-        if (!vgpu_test_sample(&back_end->tests, quad->front, value, &stored,
-                              stencils ? stencils + sample : &packed))
+        uint8_t *stored = depths + (size_t)sample * back_end->depth.bytes;
+        if (!vgpu_test_stored(&back_end->tests, quad->front, value, stored, bits / 8,
+                              stencils ? stencils + sample : stored + PACKED_STENCIL_BYTE))
             coverage &= ~(1u << sample);
-        if (bits == 16)
-            *narrow = stored;
-        else
-            *wide = stored | (uint32_t)packed << 24;
     }
     return coverage;
 }

@@ -12,19 +12,18 @@ static const struct vgpu_model models[] = {
     {"a420", &vgpu_adreno_family, &(struct adreno_model){MSM_A4XX, 420, 0x04020000, 1536 << 10}},
 };
 
-static void locate(const struct vgpu_job *job, char *text, size_t size)
+static void locate(const struct vgpu_job *job, struct util_text *place)
 {
     const struct adreno *gpu = job->gpu;
-    struct util_text place = {0};
     struct ir3_instruction instruction;
     if (gpu->submit.shader_stage) {
-        util_text_printf(&place, "%s instruction %u `", gpu->submit.shader_stage,
+        util_text_printf(place, "%s instruction %u `", gpu->submit.shader_stage,
                          gpu->submit.shader_position);
         if (ir3_decode(gpu->submit.shader_word, &instruction))
-            util_text_printf(&place, "%016llx", (unsigned long long)gpu->submit.shader_word);
+            util_text_printf(place, "%016llx", (unsigned long long)gpu->submit.shader_word);
         else
-            ir3_print(&place, &instruction);
-        util_text_printf(&place, "` of ");
+            ir3_print(place, &instruction);
+        util_text_printf(place, "` of ");
     }
     uint32_t header = gpu->submit.packet_header;
     const char *name =
@@ -33,10 +32,8 @@ static void locate(const struct vgpu_job *job, char *text, size_t size)
                                 msm_unpack(gpu->generation, MSM_PACKET_OPCODE, header))
             : NULL;
     if (gpu->submit.packet_address)
-        util_text_printf(&place, "%s%s 0x%08x", name ? "CP_" : "", name ? name : "packet",
+        util_text_printf(place, "%s%s 0x%08x", name ? "CP_" : "", name ? name : "packet",
                          gpu->submit.packet_address);
-    snprintf(text, size, "%s", util_text_string(&place));
-    util_text_finish(&place);
 }
 
 static void finish(const struct vgpu_model *model UTIL_UNUSED, void *state)

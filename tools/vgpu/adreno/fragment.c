@@ -165,9 +165,8 @@ static unsigned coverage_by_alpha(struct adreno_draw *draw, unsigned lane)
     alpha = UTIL_CLAMP(alpha, 0.0f, 1.0f);
     if (!vgpu_compare(stage->alpha_test, (int)(alpha * 255 + 0.5f), stage->alpha_reference))
         return 0;
-    return stage->alpha_to_coverage
-               ? (1u << (int)(alpha * (float)draw->back_end.samples + 0.5f)) - 1
-               : UINT32_MAX;
+    return stage->alpha_to_coverage ? vgpu_alpha_coverage(alpha, draw->back_end.samples)
+                                    : UINT32_MAX;
 }
 
 void adreno_shade_quads(struct adreno_draw *draw)

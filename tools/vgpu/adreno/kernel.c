@@ -105,10 +105,7 @@ static int begin_access(struct vgpu_call *call, void *argument)
     if (!buffer)
         return vgpu_refuse(call, ENOENT, "there is no handle %u", request->handle);
     int64_t deadline = request->op & MSM_PREP_NOSYNC ? 0 : deadline_of(request->timeout);
-    bool asks = deadline <= vgpu_now();
-    int error = vgpu_fence_wait(
-        request->op & MSM_PREP_WRITE ? buffer->last_use : buffer->last_write, deadline);
-    return error == ETIMEDOUT && asks ? EBUSY : error;
+    return vgpu_buffer_wait(buffer, request->op & MSM_PREP_WRITE, deadline);
 }
 
 static int end_access(struct vgpu_call *call, void *argument)
@@ -144,12 +141,10 @@ static int find_buffers(struct vgpu_call *call, struct submit *submit)
             return vgpu_refuse(call, EINVAL, "there is no handle %u", entry->handle);
         if (buffer->attributes[ADVICE] == MSM_MADV_DONTNEED)
             return vgpu_refuse(call, EBUSY, "handle %u may have been purged", entry->handle);
-        for (uint32_t j = 0; j < i; j++)
-            if (submit->uses[j].buffer == buffer)
-                return vgpu_refuse(call, EALREADY, "handle %u is listed twice", entry->handle);
         bool writes = (entry->flags & MSM_SUBMIT_BO_WRITE) &&
                       !(buffer->attributes[FLAGS] & MSM_BO_GPU_READONLY);
-        submit->uses[i] = (struct vgpu_use){buffer, VGPU_READ | (writes ? VGPU_WRITE : 0), false};
+        if (!vgpu_use_buffer(submit->uses, i, buffer, writes))
+            return vgpu_refuse(call, EALREADY, "handle %u is listed twice", entry->handle);
     }
     return 0;
 }

@@ -73,6 +73,22 @@ int vgpu_fence_wait(uint64_t fence, int64_t deadline)
     return vgpu_kernel.unplugged ? ENODEV : 0;
 }
 
+int vgpu_buffer_wait(const struct vgpu_buffer *buffer, bool to_write, int64_t deadline)
+{
+    bool asks = deadline <= vgpu_now();
+    int error = vgpu_fence_wait(to_write ? buffer->last_use : buffer->last_write, deadline);
+    return error == ETIMEDOUT && asks ? EBUSY : error;
+}
+
+bool vgpu_use_buffer(struct vgpu_use *uses, size_t count, struct vgpu_buffer *buffer, bool writes)
+{
+    uses[count] = (struct vgpu_use){buffer, VGPU_READ | (writes ? VGPU_WRITE : 0), false};
+    while (count--)
+        if (uses[count].buffer == buffer)
+            return false;
+    return true;
+}
+
 static int by_address(const void *a, const void *b)
 {
     const struct vgpu_use *left = a, *right = b;

@@ -34,22 +34,19 @@ static void print_instruction(struct util_text *text, const struct mali_place *p
         util_text_printf(text, "%08x...", place->words_left ? place->instruction[0] : 0);
 }
 
-static void locate(const struct vgpu_job *job, char *text, size_t size)
+static void locate(const struct vgpu_job *job, struct util_text *description)
 {
     const struct mali_place *place = &((const struct mali *)job->gpu)->place;
-    struct util_text description = {0};
     if (place->instruction) {
-        util_text_printf(&description, "%s instruction %u `",
+        util_text_printf(description, "%s instruction %u `",
                          place->fragment ? "fragment" : "vertex", place->position);
-        print_instruction(&description, place);
-        util_text_printf(&description, "` of ");
+        print_instruction(description, place);
+        util_text_printf(description, "` of ");
     }
     if (place->record)
-        util_text_printf(&description, "%s", place->record);
+        util_text_printf(description, "%s", place->record);
     if (place->address)
-        util_text_printf(&description, " 0x%08x", place->address);
-    snprintf(text, size, "%s", util_text_string(&description));
-    util_text_finish(&description);
+        util_text_printf(description, " 0x%08x", place->address);
 }
 
 static void finish(const struct vgpu_model *model UTIL_UNUSED, void *gpu)

@@ -67,7 +67,7 @@ static void finish_pixel(const struct drawing *drawing, const struct vgpu_quad *
         second[i].f = drawing->second_color->components[i][lane];
     }
     if (lima_unpack(state->words, LIMA_STATE_ALPHA_TO_COVERAGE))
-        samples &= (1u << (to_byte(color[3].f) * LIMA_SAMPLES + UINT8_MAX / 2) / UINT8_MAX) - 1;
+        samples &= vgpu_alpha_coverage(color[3].f, LIMA_SAMPLES);
     if (lima_unpack(state->words, LIMA_STATE_ALPHA_TO_ONE))
         color[3].f = 1;
     if (!vgpu_compare(lima_unpack(state->words, LIMA_STATE_ALPHA_FUNC), to_byte(color[3].f),

@@ -51,11 +51,7 @@ static int wait_for_buffer(struct vgpu_call *call, void *argument)
         return 0;
     if (!buffer)
         return vgpu_refuse(call, EINVAL, "there is no handle %u", request->handle);
-    bool asks = request->timeout_ns <= vgpu_now();
-    int error =
-        vgpu_fence_wait(request->op & LIMA_GEM_WAIT_WRITE ? buffer->last_use : buffer->last_write,
-                        request->timeout_ns);
-    return error == ETIMEDOUT && asks ? EBUSY : error;
+    return vgpu_buffer_wait(buffer, request->op & LIMA_GEM_WAIT_WRITE, request->timeout_ns);
 }
 
 static int create_context(struct vgpu_call *call, void *argument)
@@ -165,13 +161,11 @@ static int find_buffers(struct vgpu_call *call, const struct drm_lima_gem_submit
                         size_t count, struct vgpu_use *uses)
 {
     for (size_t i = 0; i < count; i++) {
-        uses[i].buffer = vgpu_buffer_find(call, list[i].handle);
-        uses[i].access = VGPU_READ | (list[i].flags & LIMA_SUBMIT_BO_WRITE ? VGPU_WRITE : 0);
-        if (!uses[i].buffer)
+        struct vgpu_buffer *buffer = vgpu_buffer_find(call, list[i].handle);
+        if (!buffer)
             return vgpu_refuse(call, ENOENT, "there is no handle %u", list[i].handle);
-        for (size_t other = 0; other < i; other++)
-            if (uses[other].buffer == uses[i].buffer)
-                return vgpu_refuse(call, EALREADY, "handle %u is listed twice", list[i].handle);
+        if (!vgpu_use_buffer(uses, i, buffer, list[i].flags & LIMA_SUBMIT_BO_WRITE))
+            return vgpu_refuse(call, EALREADY, "handle %u is listed twice", list[i].handle);
     }
     return 0;
 }

@@ -79,17 +79,11 @@ static bool test_sample(const struct vgpu_depth_stencil *tests, uint32_t format,
                         float depth, uint8_t *stored)
 {
     bool is_float = format == NOUVEAU_ZETA_Z32F || format == NOUVEAU_ZETA_Z32F_S8;
-    size_t bytes = is_float ? 4 : format == NOUVEAU_ZETA_Z16 ? 2 : 3;
-    uint8_t *place = stored + (format == NOUVEAU_ZETA_S8_Z24), no_stencil = 0;
-    uint32_t old = 0, new = is_float ? (union vgpu_value){.f = depth > 0 ? depth : 0}.u
-                                     : vgpu_quantize_depth(depth, 8 * bytes);
-    for (size_t i = 0; i < bytes; i++)
-        old |= (uint32_t)place[i] << 8 * i;
-    bool passed = vgpu_test_sample(
-        tests, front, new, &old, tests->stencil_test ? stored + stencil_byte(format) : &no_stencil);
-    for (size_t i = 0; i < bytes; i++)
-        place[i] = old >> 8 * i;
-    return passed;
+    unsigned bytes = is_float ? 4 : format == NOUVEAU_ZETA_Z16 ? 2 : 3;
+    uint32_t value = is_float ? (union vgpu_value){.f = depth > 0 ? depth : 0}.u
+                              : vgpu_quantize_depth(depth, 8 * bytes);
+    return vgpu_test_stored(tests, front, value, stored + (format == NOUVEAU_ZETA_S8_Z24), bytes,
+                            tests->stencil_test ? stored + stencil_byte(format) : NULL);
 }
 
 /* The place of a method's value in a list of the valid ones. */

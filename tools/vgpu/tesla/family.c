@@ -22,19 +22,17 @@ static void run(struct vgpu_job *job)
     tesla_run(job, NULL);
 }
 
-static void locate(const struct vgpu_job *job, char *text, size_t size)
+static void locate(const struct vgpu_job *job, struct util_text *place)
 {
     const struct tesla *gpu = job->gpu;
-    struct util_text place = {0};
     if (gpu->operation) {
-        util_text_printf(&place, "%s instruction 0x%x `", tesla_stage_names[gpu->operation->stage],
+        util_text_printf(place, "%s instruction 0x%x `", tesla_stage_names[gpu->operation->stage],
                          gpu->operation->position);
-        nv50_print(&place, &gpu->operation->instruction);
-        util_text_printf(&place, "` of ");
+        nv50_print(place, &gpu->operation->instruction);
+        util_text_printf(place, "` of ");
     }
-    snprintf(text, size, "%s%s 0x%08x", util_text_string(&place),
-             gpu->slot ? tesla_method_names[gpu->slot->method] : "word", gpu->address);
-    util_text_finish(&place);
+    util_text_printf(place, "%s 0x%08x", gpu->slot ? tesla_method_names[gpu->slot->method] : "word",
+                     gpu->address);
 }
 
 static void finish(const struct vgpu_model *model UTIL_UNUSED, void *state)

@@ -1,8 +1,6 @@
 /* Gathers quads into warps, interpolates for the fragment program, and passes its results on. */
 #include "tools/vgpu/tesla/draw.h"
 
-#include <math.h>
-
 void tesla_open_linkage(struct tesla *gpu)
 {
     struct tesla_linkage *linkage = &gpu->draw->linkage;
@@ -185,7 +183,7 @@ static void finish_pixel(struct tesla *gpu, const struct tesla_finish *finish, u
     if (!vgpu_compare(finish->alpha_function, alpha, finish->alpha_reference))
         return;
     if (finish->alpha_to_coverage)
-        coverage &= (1u << lroundf(UTIL_CLAMP(alpha, 0, 1) * (float)samples)) - 1;
+        coverage &= vgpu_alpha_coverage(alpha, samples);
     for (unsigned i = 0; finish->alpha_to_one && i < draw->back_end.target_count; i++)
         fragment.colors[i][3].f = 1;
     /* The mask comes after the colours, and the depth last. */

@@ -179,10 +179,9 @@ static int wait_for_buffer(struct vgpu_call *call, void *argument)
     const struct vgpu_buffer *buffer = vgpu_buffer_find(call, request->handle);
     if (!buffer)
         return vgpu_refuse(call, ENOENT, "there is no buffer %u", request->handle);
-    uint64_t fence =
-        request->flags & NOUVEAU_GEM_CPU_PREP_WRITE ? buffer->last_use : buffer->last_write;
     bool waits = !(request->flags & NOUVEAU_GEM_CPU_PREP_NOWAIT);
-    int error = vgpu_fence_wait(fence, waits ? vgpu_now() + WAIT_LIMIT : 0);
+    int error = vgpu_buffer_wait(buffer, request->flags & NOUVEAU_GEM_CPU_PREP_WRITE,
+                                 waits ? vgpu_now() + WAIT_LIMIT : 0);
     return error == ETIMEDOUT ? EBUSY : error;
 }
 
@@ -198,7 +197,6 @@ struct submit {
     struct tesla_push pushes[NOUVEAU_GEM_MAX_PUSH];
 };
 
-/* `uses` is by handle. */
 static int list_buffers(struct vgpu_call *call, const struct drm_nouveau_gem_pushbuf_bo *list,
                         uint32_t count, struct vgpu_use *uses)
 {
@@ -207,25 +205,19 @@ static int list_buffers(struct vgpu_call *call, const struct drm_nouveau_gem_pus
         uint32_t domains = list[i].write_domains ? list[i].write_domains : list[i].read_domains;
         if (!buffer)
             return vgpu_refuse(call, ENOENT, "there is no buffer %u", list[i].handle);
-        if (uses[list[i].handle].buffer)
+        if (!vgpu_use_buffer(uses, i, buffer, list[i].write_domains))
             return vgpu_refuse(call, EINVAL, "buffer %u is listed twice", list[i].handle);
         if (!(domains & list[i].valid_domains & DOMAINS))
             return vgpu_refuse(call, EINVAL, "buffer %u has no valid domain", list[i].handle);
-        uses[list[i].handle] =
-            (struct vgpu_use){buffer, VGPU_READ | (list[i].write_domains ? VGPU_WRITE : 0), false};
     }
     return 0;
 }
 
 /* A real GPU sees every buffer that the kernel has not evicted, and Mesa relies on that. */
 static int queue(struct vgpu_call *call, const struct submit *submit, uint32_t push_count,
-                 struct vgpu_use *uses, uint64_t *fence)
+                 struct vgpu_use *uses, size_t count, uint64_t *fence)
 {
     uint32_t last = vgpu_buffer_last_handle(call);
-    size_t count = 0;
-    for (uint32_t handle = 1; handle <= last; handle++)
-        if (uses[handle].buffer)
-            uses[count++] = uses[handle];
     for (uint32_t handle = 1; vgpu_is_lenient() && handle <= last; handle++)
         if (vgpu_buffer_find(call, handle))
             uses[count++] =
@@ -263,7 +255,8 @@ static int submit_pushes(struct vgpu_call *call, void *argument)
     if (!error)
         error = vgpu_copy_array(call, (void **)&pushes, request->push, request->nr_push,
                                 sizeof(*pushes));
-    struct vgpu_use *uses = calloc(2 * (size_t)vgpu_buffer_last_handle(call) + 1, sizeof(*uses));
+    struct vgpu_use *uses =
+        calloc((size_t)request->nr_buffers + vgpu_buffer_last_handle(call) + 1, sizeof(*uses));
     if (!error)
         error = uses ? list_buffers(call, list, request->nr_buffers, uses) : ENOMEM;
     for (uint32_t i = 0; !error && i < request->nr_push; i++) {
@@ -279,7 +272,7 @@ static int submit_pushes(struct vgpu_call *call, void *argument)
             submit.pushes[i] = (struct tesla_push){buffer->address + offset, size};
     }
     if (!error)
-        error = queue(call, &submit, request->nr_push, uses, &fence);
+        error = queue(call, &submit, request->nr_push, uses, request->nr_buffers, &fence);
     free(uses);
     free(list);
     free(pushes);

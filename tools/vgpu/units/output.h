@@ -50,6 +50,27 @@ struct vgpu_depth_stencil {
 bool vgpu_test_sample(const struct vgpu_depth_stencil *state, bool front, uint32_t depth,
                       uint32_t *stored_depth, uint8_t *stored_stencil);
 
+/* The same for a depth of 2, 3 or 4 bytes in memory. Without a stencil test, `stencil` may be NULL.
+ */
+static inline bool vgpu_test_stored(const struct vgpu_depth_stencil *state, bool front,
+                                    uint32_t depth, uint8_t *stored, unsigned bytes,
+                                    uint8_t *stencil)
+{
+    uint32_t old = stored[0] | stored[1] << 8 | (bytes > 2 ? stored[2] << 16 : 0) |
+                   (bytes > 3 ? (uint32_t)stored[3] << 24 : 0),
+             new = old;
+    bool passed = vgpu_test_sample(state, front, depth, &new, stencil);
+    for (unsigned i = 0; new != old &&i < bytes; i++)
+        stored[i] = new >> 8 * i;
+    return passed;
+}
+
+/* Alpha to coverage: the mask of the first samples, without dithering. */
+static inline unsigned vgpu_alpha_coverage(float alpha, unsigned samples)
+{
+    return (1u << (unsigned)(UTIL_CLAMP(alpha, 0.0f, 1.0f) * (float)samples + 0.5f)) - 1;
+}
+
 /* Clamps to [0, 1], and rounds to an unsigned integer of that many bits. */
 static inline uint32_t vgpu_quantize_depth(float depth, unsigned bits)
 {
