@@ -56,8 +56,10 @@ static struct gpir_node *append(struct gpir_builder *builder, enum gpir_opcode o
         gpir_node_create(builder->program, builder->block, GPIR_NODE_OPERATION);
     node->opcode = opcode;
     node->source_count = count;
-    for (unsigned i = 0; i < count; i++)
+    for (unsigned i = 0; i < count; i++) {
         node->sources[i] = sources[i];
+        node->depth = UTIL_MAX(node->depth, (sources[i].node ? sources[i].node->depth : 0) + 1);
+    }
     gpir_insert(node, builder->block->last);
     return node;
 }

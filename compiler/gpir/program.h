@@ -58,6 +58,7 @@ struct gpir_node {
     bool live;
     struct gpir_value sources[3]; /* a select has the condition, then the value where it holds */
     uint32_t index;
+    uint32_t depth; /* the longest chain of operations that ends in it */
     struct gpir_node *variable; /* that it assigns, or the array that it loads from */
 
     /* Of a result that is 0 or 1. `test` may be cheaper: it is 0 exactly where the result is 0, or

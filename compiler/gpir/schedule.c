@@ -18,11 +18,11 @@ enum {
     LONGEST_WAIT = 12,
     /* With this many lanes taken, only nodes that free one may pass the first. */
     CROWDED = GPIR_LANES - 10,
-    WIDEST_WINDOW = 192,
+    WIDEST_WINDOW = 96,
 };
 
 /* How far past the first waiting node the scheduler looks. */
-static const uint8_t windows[] = {WIDEST_WINDOW, 48, 20, 8, 1};
+static const uint8_t windows[] = {WIDEST_WINDOW, 24, 8, 1};
 
 struct scheduler {
     struct gpir_table *table;
@@ -207,12 +207,12 @@ static bool try_end(struct scheduler *scheduler, unsigned time)
            !loads_too_soon(table, target->address, time + 1);
 }
 
-static enum gpir_outcome try_window(struct scheduler *scheduler, unsigned window, unsigned limit)
+static enum gpir_outcome try_window(struct scheduler *scheduler, unsigned window)
 {
     struct gpir_table *table = scheduler->table;
     scheduler->window = window;
     memset(scheduler->cautious, 0, sizeof(scheduler->cautious));
-    for (unsigned time = table->start; time < limit;) {
+    for (unsigned time = table->start; time < GPIR_MAX_INSTRUCTIONS;) {
         scheduler->marks[time] = table->journal.count;
         fill_instruction(scheduler, time);
         uint32_t mark = table->journal.count;
@@ -235,43 +235,29 @@ static enum gpir_outcome try_window(struct scheduler *scheduler, unsigned window
 }
 
 /* No schedule has fewer instructions. */
-static unsigned count_work(const struct gpir_block *block)
+static uint32_t count_work(const struct gpir_block *block)
 {
     uint32_t slots[GPIR_UNIT_KINDS] = {0}, height = 0;
     gpir_for_each_node (node, block) {
-        height = UTIL_MAX(height, node->height > GPIR_REGISTER_DELAY ? node->height - 1 : 1);
+        height = UTIL_MAX(height, node->height);
         if (gpir_is_complex(node))
             slots[GPIR_MULTIPLIER] += 3;
         else if (node->kind == GPIR_NODE_OPERATION)
             slots[gpir_opcodes[node->opcode].kind] += node->opcode == GPIR_SELECT ? 2 : 1;
     }
-    return UTIL_MAX(height, UTIL_DIVIDE_UP(UTIL_MAX(slots[GPIR_ADDER], slots[GPIR_MULTIPLIER]), 2));
+    uint32_t busiest = UTIL_DIVIDE_UP(UTIL_MAX(slots[GPIR_ADDER], slots[GPIR_MULTIPLIER]), 2);
+    /* Heights count a wait for the next block, which may not be needed. */
+    return UTIL_MAX(busiest + GPIR_REGISTER_DELAY, height) - GPIR_REGISTER_DELAY;
 }
 
-/* Tries each window that can give something new, and keeps the shortest schedule. */
 static enum gpir_outcome schedule_block(struct scheduler *scheduler)
 {
-    struct gpir_table *table = scheduler->table;
-    unsigned best = 0, limit = GPIR_MAX_INSTRUCTIONS;
-    unsigned least = table->start + count_work(scheduler->block);
-    enum gpir_outcome outcome = GPIR_TOO_LONG;
-    for (unsigned i = 0; i < UTIL_COUNT(windows) && least <= limit; i++) {
-        if ((i && windows[i] >= scheduler->node_count && windows[i] > 1) ||
-            (best && windows[i] < 16))
-            continue;
-        gpir_undo(table, 0);
-        outcome = try_window(scheduler, windows[i], limit);
-        if (outcome != GPIR_SCHEDULED)
-            continue;
-        best = windows[i];
-        limit = table->marks.length - 1;
+    enum gpir_outcome outcome = try_window(scheduler, windows[0]);
+    for (unsigned i = 1; outcome != GPIR_SCHEDULED && i < UTIL_COUNT(windows); i++) {
+        gpir_undo(scheduler->table, 0);
+        outcome = try_window(scheduler, windows[i]);
     }
-    if (!best)
-        return outcome;
-    if (scheduler->window == best)
-        return GPIR_SCHEDULED;
-    gpir_undo(table, 0);
-    return try_window(scheduler, best, GPIR_MAX_INSTRUCTIONS);
+    return outcome;
 }
 
 static void enter_block(struct scheduler *scheduler, struct gpir_block *block)

@@ -28,28 +28,50 @@ static void store(struct gpir_builder *builder, unsigned word, struct gpir_value
     gpir_insert(node, follows ? value.node : builder->block->last);
 }
 
-/* Whether the value is a sum in which every term has a constant factor, as a row of a matrix is. */
-static bool takes_factor(struct gpir_value value, unsigned *terms)
+/* A sum in which every term has a constant factor, as a row of a matrix is. */
+struct row {
+    struct gpir_value constant;         /* the term that has nothing else */
+    struct gpir_value terms[MAX_TERMS]; /* those that are ready first, first */
+    unsigned count, additions;
+    bool reordered;
+};
+
+static bool collect(struct gpir_builder *builder, struct row *row, struct gpir_value value)
 {
     const struct gpir_node *node = value.node;
+    if (value.kind == GPIR_CONSTANT)
+        row->constant = gpir_add(builder, row->constant, value);
     if (value.kind != GPIR_RESULT || node->kind != GPIR_NODE_OPERATION)
         return value.kind == GPIR_CONSTANT;
-    if (node->opcode == GPIR_MUL)
-        return node->sources[1].kind == GPIR_CONSTANT;
-    return node->opcode == GPIR_ADD && ++*terms < MAX_TERMS &&
-           takes_factor(node->sources[0], terms) && takes_factor(node->sources[1], terms);
+    if (node->opcode == GPIR_MUL && node->sources[1].kind == GPIR_CONSTANT) {
+        unsigned place = row->count++;
+        for (; place && row->terms[place - 1].node->depth > node->depth; place--)
+            row->terms[place] = row->terms[place - 1];
+        row->terms[place] = value;
+        row->reordered |= place + 1 < row->count;
+        return true;
+    }
+    if (node->opcode != GPIR_ADD || ++row->additions == MAX_TERMS)
+        return false;
+    for (unsigned i = 0; i < 2; i++) {
+        struct gpir_value part = node->sources[i];
+        if (!collect(builder, row, value.negate ? gpir_negate(builder, part) : part))
+            return false;
+    }
+    return true;
 }
 
-/* Leaves the multiplication to the CPU where it can. */
+/* value * factor + offset. For a row, the CPU does that to the constants instead. */
 static struct gpir_value scale(struct gpir_builder *builder, struct gpir_value value,
-                               struct gpir_value factor)
+                               struct gpir_value factor, struct gpir_value offset)
 {
-    unsigned terms = 0;
-    if (!takes_factor(value, &terms) || !terms)
-        return gpir_multiply(builder, value, factor);
-    factor = value.negate ? gpir_negate(builder, factor) : factor;
-    struct gpir_value first = scale(builder, value.node->sources[0], factor);
-    return gpir_add(builder, first, scale(builder, value.node->sources[1], factor));
+    struct row row = {.constant = gpir_number(builder->program, 0)};
+    if (!collect(builder, &row, value))
+        return gpir_add(builder, gpir_multiply(builder, value, factor), offset);
+    struct gpir_value sum = gpir_add(builder, gpir_multiply(builder, row.constant, factor), offset);
+    for (unsigned i = 0; i < row.count; i++)
+        sum = gpir_add(builder, sum, gpir_multiply(builder, row.terms[i], factor));
+    return sum;
 }
 
 static struct gpir_value driver_value(struct gpir_builder *builder, uint32_t which)
@@ -62,14 +84,23 @@ static struct gpir_value driver_value(struct gpir_builder *builder, uint32_t whi
 static void apply_viewport(struct gpir_builder *builder, gpir_vector position)
 {
     go_to_sources(builder, position, 4);
-    struct gpir_value inverse = position[3] = gpir_unary(builder, GPIR_RCP, position[3]);
+    struct gpir_value zero = gpir_number(builder->program, 0);
+    /* The longest path goes through w. Other outputs may share it, so it changes only for a gain. */
+    struct gpir_value w = position[3];
+    struct row row = {.constant = zero};
+    if (collect(builder, &row, w) && row.reordered)
+        w = scale(builder, w, gpir_number(builder->program, 1), zero);
+    struct gpir_value inverse = position[3] = gpir_unary(builder, GPIR_RCP, w);
     for (unsigned i = 0; i < 3; i++) {
-        struct gpir_value factor = driver_value(builder, BACKEND_VIEWPORT_SCALE + i), value;
-        if (inverse.kind == GPIR_CONSTANT)
-            value = scale(builder, position[i], gpir_multiply(builder, factor, inverse));
-        else
-            value = gpir_multiply(builder, scale(builder, position[i], factor), inverse);
-        position[i] = gpir_add(builder, value, driver_value(builder, BACKEND_VIEWPORT_OFFSET + i));
+        struct gpir_value factor = driver_value(builder, BACKEND_VIEWPORT_SCALE + i);
+        struct gpir_value offset = driver_value(builder, BACKEND_VIEWPORT_OFFSET + i);
+        if (inverse.kind == GPIR_CONSTANT) {
+            factor = gpir_multiply(builder, factor, inverse);
+            position[i] = scale(builder, position[i], factor, offset);
+            continue;
+        }
+        struct gpir_value scaled = scale(builder, position[i], factor, zero);
+        position[i] = gpir_add(builder, gpir_multiply(builder, scaled, inverse), offset);
     }
 }
 

@@ -2,7 +2,7 @@
  * Random programs on the virtual Mali's geometry processor. Their position becomes one more
  * varying, so that it can be compared without the viewport.
  */
-#include "compiler/ir/builder.h"
+#include "compiler/passes/edit.h"
 #include "tests/gpir/harness.h"
 #include "tests/passes/random/random.h"
 
@@ -74,6 +74,12 @@ static void run_program(struct ir_shader *shader, const struct random_program *r
     if (!util_try(compile, &program, &error)) {
         if (error.status != UTIL_LIMIT || !strstr(error.message, "512 instructions"))
             util_fail(UTIL_INTERNAL, "seed %u: %s", random->params.seed, error.message);
+        unsigned cost = 0;
+        ir_walk (instr, ir_main(shader))
+            cost += pass_cost(instr);
+        if (cost < GPIR_MAX_INSTRUCTIONS / 2)
+            util_fail(UTIL_INTERNAL, "seed %u: only %u operations, but %s", random->params.seed,
+                      cost, error.message);
         /* The driver would run it on the CPU. */
         too_long++;
         random_interpret(shader, random, NULL, results);
