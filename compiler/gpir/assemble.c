@@ -37,7 +37,6 @@ static uint32_t registers_stored(const struct gpir_instruction *instruction)
 void gpir_assemble(struct gpir_table *table, struct backend_mali_code *result)
 {
     const struct gpir_program *program = table->program;
-    const struct backend_recipe *recipe = &program->uniforms.recipe;
     struct compiler_mali_code *code = &result->public;
     number_attributes(table, code);
 
@@ -53,7 +52,7 @@ void gpir_assemble(struct gpir_table *table, struct backend_mali_code *result)
     code->words = words;
     code->registers = __builtin_popcount(registers);
     code->spills = program->spills;
-    code->constant_count = UTIL_DIVIDE_UP(recipe->table_words + recipe->words.count, 4);
+    code->constant_count = UTIL_DIVIDE_UP(gpir_constant_words(program), 4);
     code->vertex.position = code->varyings.count;
     code->vertex.point_size =
         program->has_point_size ? code->varyings.count + 1 : COMPILER_MALI_NONE;

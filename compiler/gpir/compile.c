@@ -14,7 +14,8 @@ static const uint8_t spill_limits[] = {GPIR_LANES - 8, GPIR_LANES / 2};
 
 static _Noreturn void refuse_constants(void)
 {
-    util_fail(UTIL_LIMIT, "its uniforms, numbers and arrays need more than the GPU's %d vectors",
+    util_fail(UTIL_LIMIT,
+              "its uniforms, numbers and temporaries need more than the GPU's %d vectors",
               GPIR_MAX_UNIFORMS);
 }
 

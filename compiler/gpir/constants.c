@@ -15,24 +15,11 @@ struct vector {
     unsigned count;
 };
 
-static uint32_t file_words(const struct gpir_program *program)
-{
-    return program->uniforms.recipe.table_words + program->uniforms.recipe.words.count;
-}
-
-static void pad(struct gpir_program *program, uint32_t words)
-{
-    while (file_words(program) < words) {
-        uint32_t zero = gpir_number(program, 0).index;
-        UTIL_PUSH(program->arena, program->uniforms.recipe.words, zero);
-    }
-}
-
 bool gpir_begin_constants(struct gpir_program *program, bool is_dense)
 {
     struct backend_uniforms *uniforms = &program->uniforms;
-    uniforms->recipe.words.count = 0;
-    pad(program, program->memory_words);
+    uniforms->recipe.words.count = program->fixed_words;
+    gpir_pad_constants(program, program->memory_words);
     if (is_dense) {
         memset(uniforms->places.items, 0, uniforms->places.count * sizeof(uint32_t));
         gpir_for_each_block (block, program) {
@@ -44,7 +31,7 @@ bool gpir_begin_constants(struct gpir_program *program, bool is_dense)
             }
         }
     }
-    return file_words(program) <= 4 * GPIR_MAX_UNIFORMS;
+    return gpir_constant_words(program) <= 4 * GPIR_MAX_UNIFORMS;
 }
 
 static unsigned find(const struct vector *vector, uint32_t step)
@@ -104,7 +91,7 @@ bool gpir_gather_constants(struct gpir_table *table)
         }
     }
     for (uint32_t i = 0; i < count; i++) {
-        pad(program, 4 * (first + i));
+        gpir_pad_constants(program, 4 * (first + i));
         for (unsigned k = 0; k < vectors[i].count; k++)
             UTIL_PUSH(program->arena, program->uniforms.recipe.words, vectors[i].steps[k]);
     }

@@ -38,6 +38,19 @@ struct gpir_value gpir_number(struct gpir_program *program, float number)
     return (struct gpir_value){.index = step, .kind = GPIR_CONSTANT};
 }
 
+uint32_t gpir_constant_words(const struct gpir_program *program)
+{
+    return program->uniforms.recipe.table_words + program->uniforms.recipe.words.count;
+}
+
+void gpir_pad_constants(struct gpir_program *program, uint32_t words)
+{
+    while (gpir_constant_words(program) < words) {
+        uint32_t zero = gpir_number(program, 0).index;
+        UTIL_PUSH(program->arena, program->uniforms.recipe.words, zero);
+    }
+}
+
 unsigned gpir_latency(const struct gpir_node *node)
 {
     if (!gpir_is_complex(node))

@@ -58,7 +58,7 @@ struct gpir_node {
     bool live;
     struct gpir_value sources[3]; /* a select has the condition, then the value where it holds */
     uint32_t index;
-    uint32_t depth; /* the longest chain of operations that ends in it */
+    uint32_t depth;             /* the longest chain of operations that ends in it */
     struct gpir_node *variable; /* that it assigns, or the array that it loads from */
 
     /* Of a result that is 0 or 1. `test` may be cheaper: it is 0 exactly where the result is 0, or
@@ -115,8 +115,9 @@ struct gpir_program {
     struct backend_uniforms uniforms;
     UTIL_ARRAY(struct gpir_block *) blocks;
     gpir_node_list nodes; /* by number less one, dead ones included */
-    /* The file of constants holds the recipe's tables, then temporaries up to this word. */
+    /* The file of constants holds tables and temporaries up to this word. */
     uint32_t memory_words;
+    uint32_t fixed_words; /* of the recipe's `words`: those that no schedule changes */
     uint32_t spills;
     bool has_point_size;
 };
@@ -131,6 +132,10 @@ struct gpir_node *gpir_assignment_create(struct gpir_program *program, struct gp
                                          struct gpir_node *variable, struct gpir_value value);
 
 struct gpir_value gpir_number(struct gpir_program *program, float number);
+
+uint32_t gpir_constant_words(const struct gpir_program *program);
+/* Adds zeros to the file of constants until it has this many words. */
+void gpir_pad_constants(struct gpir_program *program, uint32_t words);
 
 static inline struct gpir_value gpir_result(struct gpir_node *node)
 {

@@ -277,7 +277,7 @@ void gpir_select(struct gpir_program *program, const struct ir_shader *shader,
 {
     struct util_arena *arena = program->arena;
     struct selector selector = {
-        .builder = {.program = program, .known = {.arena = arena}},
+        .builder = {.program = program, .known = {.arena = arena}, .tables = {.arena = arena}},
         .shader = shader,
         .values = UTIL_NEW_ARRAY(arena, gpir_vector, shader->instr_count),
         .constructs = UTIL_NEW_ARRAY(arena, struct construct, shader->instr_count),

@@ -10,7 +10,7 @@ typedef struct gpir_value gpir_vector[4];
 struct gpir_builder {
     struct gpir_program *program;
     struct gpir_block *block; /* nodes go to its end */
-    struct util_map known;
+    struct util_map known, tables;
     bool exact; /* no regrouping, and 0 * x is computed */
 };
 

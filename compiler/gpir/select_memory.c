@@ -29,21 +29,58 @@ static struct gpir_value locate(struct gpir_builder *builder, uint32_t word,
     return place;
 }
 
+static struct gpir_value load_word(struct gpir_builder *builder, const struct ir_instr *load,
+                                   unsigned component, uint32_t element)
+{
+    uint32_t step = backend_add_load(&builder->program->uniforms, load, component, element);
+    return gpir_to_float(builder, (struct gpir_value){.index = step, .kind = GPIR_CONSTANT},
+                         load->type.base);
+}
+
+static void check_room(const struct gpir_program *program, uint64_t more_vectors)
+{
+    if (program->memory_words / 4 + more_vectors > GPIR_MAX_UNIFORMS)
+        util_fail(UTIL_LIMIT, "the arrays that it indexes need more than the GPU's %d vectors",
+                  GPIR_MAX_UNIFORMS);
+}
+
+/* The recipe copies its tables as they are, so integers need one of their own, as floats. */
+static uint32_t find_table(struct gpir_builder *builder, const struct ir_instr *load, uint32_t last)
+{
+    struct gpir_program *program = builder->program;
+    struct backend_uniforms *uniforms = &program->uniforms;
+    if (load->type.base == IR_FLOAT)
+        return backend_table_word(uniforms, load->uniform.buffer, 4 * load->uniform.base);
+    uint32_t key[] = {load->uniform.buffer, load->uniform.base, last, load->type.count};
+    uint32_t **first = (uint32_t **)util_map_slot(&builder->tables, key, sizeof(key));
+    if (*first)
+        return **first;
+    check_room(program, (uint64_t)last + 1);
+    *first = util_arena_copy(program->arena, &program->memory_words, sizeof(uint32_t));
+    for (uint32_t element = 0; element <= last; element++) {
+        uint32_t index = backend_add_number(uniforms, element);
+        gpir_pad_constants(program, program->memory_words);
+        for (unsigned i = 0; i < load->type.count; i++) {
+            uint32_t step = load_word(builder, load, i, index).index;
+            UTIL_PUSH(program->arena, uniforms->recipe.words, step);
+        }
+        program->memory_words += 4;
+    }
+    program->fixed_words = uniforms->recipe.words.count;
+    return **first;
+}
+
 void gpir_load_uniform(struct gpir_builder *builder, const struct ir_instr *load,
                        struct gpir_value element, gpir_vector result)
 {
-    struct backend_uniforms *uniforms = &builder->program->uniforms;
     if (element.kind == GPIR_CONSTANT) {
         uint32_t index = gpir_step(builder, IR_OP_F2I, &element).index;
-        for (unsigned i = 0; i < load->type.count; i++) {
-            struct gpir_value word = {.index = backend_add_load(uniforms, load, i, index),
-                                      .kind = GPIR_CONSTANT};
-            result[i] = gpir_to_float(builder, word, load->type.base);
-        }
+        for (unsigned i = 0; i < load->type.count; i++)
+            result[i] = load_word(builder, load, i, index);
         return;
     }
-    uint32_t first = backend_table_word(uniforms, load->uniform.buffer, 4 * load->uniform.base);
-    struct gpir_value place = locate(builder, first, element, backend_last_element(uniforms, load));
+    uint32_t last = backend_last_element(&builder->program->uniforms, load);
+    struct gpir_value place = locate(builder, find_table(builder, load, last), element, last);
     for (unsigned i = 0; i < load->type.count; i++, place.index++)
         result[i] = place;
 }
@@ -94,13 +131,6 @@ static void clear_unwritten(struct gpir_builder *builder, const struct ir_shader
             gpir_store_element(builder, arrays, variable, gpir_number(builder->program, (float)i),
                                (gpir_vector){zero, zero, zero, zero});
     }
-}
-
-static void check_room(const struct gpir_program *program, uint32_t more_vectors)
-{
-    if (program->memory_words / 4 + (uint64_t)more_vectors > GPIR_MAX_UNIFORMS)
-        util_fail(UTIL_LIMIT, "the arrays that it indexes need more than the GPU's %d vectors",
-                  GPIR_MAX_UNIFORMS);
 }
 
 struct gpir_array *gpir_create_arrays(struct gpir_builder *builder, const struct ir_shader *shader)

@@ -85,7 +85,8 @@ static void apply_viewport(struct gpir_builder *builder, gpir_vector position)
 {
     go_to_sources(builder, position, 4);
     struct gpir_value zero = gpir_number(builder->program, 0);
-    /* The longest path goes through w. Other outputs may share it, so it changes only for a gain. */
+    /* The longest path goes through w. Other outputs may share it, so it changes only for a gain.
+     */
     struct gpir_value w = position[3];
     struct row row = {.constant = zero};
     if (collect(builder, &row, w) && row.reordered)

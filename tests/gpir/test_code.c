@@ -212,6 +212,18 @@ static void uniform_arrays_are_indexed_within_their_bounds(void **state UTIL_UNU
     assert_vector(run(64, 0, 1e9f, -1), 252, 506, 762, 1020);
 }
 
+static void indexed_integers_become_floats(void **state UTIL_UNUSED)
+{
+    compile("struct item { ivec2 n; float f; bool b; }; uniform item s[3];",
+            "item t = s[int(p.x)]; float a[5]; a[int(p.y)] = t.f; v = vec4(t.n, a[1], t.b);");
+    uniform("s[2].n")[0].i = -5;
+    uniform("s[2].n")[1].i = 70000;
+    uniform("s[2].f")->f = 0.25f;
+    uniform("s[2].b")->u = 1;
+    assert_vector(run(2, 1, 0, 0), -5, 70000, 0.25f, 1);
+    assert_vector(run(1, 1, 0, 0), 0, 0, 0, 0);
+}
+
 static void local_arrays_start_as_zero_for_each_vertex(void **state UTIL_UNUSED)
 {
     compile("", "vec4 a[40]; a[7] = p; a[int(p.x)] += p; v = a[int(p.y)];");
@@ -369,6 +381,7 @@ int main(void)
         cmocka_unit_test(integers_divide_exactly),
         cmocka_unit_test(loops_rotate_their_values),
         cmocka_unit_test(uniform_arrays_are_indexed_within_their_bounds),
+        cmocka_unit_test(indexed_integers_become_floats),
         cmocka_unit_test(local_arrays_start_as_zero_for_each_vertex),
         cmocka_unit_test(values_spill_to_temporaries),
         cmocka_unit_test(constants_are_packed_densely_if_they_must_be),
