@@ -107,9 +107,11 @@ static void add_prelude(struct nouveau_queue *queue)
     if (!nouveau_device(queue->base.device)->has_baseline)
         nouveau_emit_baseline(queue);
     for (uint32_t i = 0; i < batch->memories.count; i++) {
-        const struct drm_memory *memory = batch->memories.list[i].object;
-        if (memory->lacks_zeros)
-            nouveau_emit_zeros(queue, memory);
+        struct drm_memory *memory = batch->memories.list[i].object;
+        if (!memory->lacks_zeros)
+            continue;
+        drm_use(&queue->base, memory, DRM_WRITE);
+        nouveau_emit_zeros(queue, memory);
     }
     nouveau_end_push(queue);
     for (; count < queue->push_count; count++) {
