@@ -21,7 +21,7 @@ UPDATE = "--update" in sys.argv
 
 def portable(text: str) -> str:
     """Hides times, and what depends on the processor."""
-    text = re.sub(r'[\d.]+ ms|"microseconds": \d+|cpu \(.*\)', "_", text)
+    text = re.sub(r'[\d.]+ ms|"microseconds": \d+|cpu \(.*\)|reason: .*', "_", text)
     return re.sub(r'^.*(, (aos|soa), |"target": "(aos|soa)").*$',
                   lambda line: re.sub(r"\d+", "_", line[0]), text, flags=re.M)
 

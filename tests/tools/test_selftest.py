@@ -4,6 +4,7 @@ usage: test_selftest.py MODEL...
 """
 
 import os
+import signal
 import subprocess
 import sys
 import tarfile
@@ -61,6 +62,15 @@ class Selftest(unittest.TestCase):
         failures = self.selftest('/dev/dri/<a b="&">\x01')
         self.assertEqual(list(failures), ["00-open"])
         self.assertIn('/dev/dri/<a b="&">\ufffd', failures["00-open"])
+
+    def test_an_interrupted_run_leaves_nothing(self) -> None:
+        with subprocess.Popen([COMMAND, "selftest"], cwd=self.folder, stdout=subprocess.PIPE,
+                              env=os.environ | {"TMPDIR": str(self.folder / "tmp")}) as process:
+            assert process.stdout
+            process.stdout.readline()
+            process.terminate()
+            self.assertEqual(process.wait(), -signal.SIGTERM)
+        self.assertEqual(list(self.folder.rglob("*")), [self.folder / "tmp"])
 
     def test_an_earlier_archive_is_kept(self) -> None:
         (self.folder / "drmshader-selftest.tar.gz").write_text("mine")

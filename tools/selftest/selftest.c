@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -36,6 +37,22 @@ struct request {
     const char *junit, *archive;
     bool help;
 };
+
+volatile sig_atomic_t selftest_interruption;
+
+static void note_interruption(int number)
+{
+    selftest_interruption = number;
+}
+
+/* A signal ends the run at once, but only after the temporary folder is gone. */
+static void catch_signals(void)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    for (size_t i = 0; i < UTIL_COUNT(numbers); i++)
+        if (signal(numbers[i], note_interruption) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+}
 
 static int read_arguments(struct selftest *test, struct request *request, int argc, char **argv)
 {
@@ -134,6 +151,8 @@ static void climb(struct selftest *test)
             printf("[%2zu/%zu] %-24s ", i + 1, test->count, step->name);
             fflush(stdout);
             selftest_run_step(test, step);
+            if (selftest_interruption)
+                return;
             fputs(verdicts[step->verdict], stdout);
             if (step->verdict != SELFTEST_PASS)
                 printf(": %s", step->cause);
@@ -166,6 +185,14 @@ static int save_archive(const struct selftest *test, const char *path)
     return TOOL_FAILURE;
 }
 
+static int report(const struct selftest *test, const struct request *request)
+{
+    int status = test->totals[SELFTEST_FAIL] ? save_archive(test, request->archive) : TOOL_SUCCESS;
+    if (request->junit && !selftest_write_junit(test, request->junit))
+        return tool_refuse("cannot write %s: %s", request->junit, strerror(errno));
+    return status;
+}
+
 static int run(struct selftest *test, const struct request *request)
 {
     if (!add_step(test, "ladder", NULL, "00-open"))
@@ -181,12 +208,15 @@ static int run(struct selftest *test, const struct request *request)
     if (!mkdtemp(test->folder))
         return tool_refuse("cannot make %s: %s", test->folder, strerror(errno));
 
+    catch_signals();
     climb(test);
-    int status = test->totals[SELFTEST_FAIL] ? save_archive(test, request->archive) : TOOL_SUCCESS;
-    if (request->junit && !selftest_write_junit(test, request->junit))
-        status = tool_refuse("cannot write %s: %s", request->junit, strerror(errno));
+    int status = selftest_interruption ? TOOL_FAILURE : report(test, request);
     selftest_remove_files(test, "");
     rmdir(test->folder);
+    if (selftest_interruption) {
+        signal(selftest_interruption, SIG_DFL);
+        raise(selftest_interruption);
+    }
     return status;
 }
 

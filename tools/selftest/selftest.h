@@ -5,6 +5,7 @@
 #include "util/text.h"
 
 #include <limits.h>
+#include <signal.h>
 
 enum selftest_verdict { SELFTEST_PASS, SELFTEST_SKIP, SELFTEST_FAIL };
 
@@ -26,6 +27,9 @@ struct selftest {
     size_t count;
     unsigned totals[SELFTEST_FAIL + 1];
 };
+
+/* The signal that asked the run to end, or 0. */
+extern volatile sig_atomic_t selftest_interruption;
 
 /* step.c: runs a step in child processes. If it fails, its files stay in the folder. */
 void selftest_run_step(const struct selftest *test, struct selftest_step *step);

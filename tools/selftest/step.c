@@ -41,9 +41,10 @@ static _Noreturn void become_child(char **argv, const char *output, const char *
 
 static bool ends_within(pid_t child, unsigned seconds, int *status)
 {
-    int64_t deadline = util_now() + seconds * INT64_C(1000000000);
+    const int64_t second = 1000000000;
+    int64_t deadline = util_now() + seconds * second, soon = util_now() + second;
     while (waitpid(child, status, WNOHANG) == 0) {
-        if (util_now() > deadline)
+        if (util_now() > (selftest_interruption ? soon : deadline))
             return false;
         usleep(POLL_MICROSECONDS);
     }
@@ -73,6 +74,8 @@ static void run_child(const struct selftest *test, struct selftest_step *step, c
 {
     selftest_path output;
     int status = 0;
+    if (selftest_interruption)
+        return;
     selftest_file(output, test, step->name, "log");
     pid_t child = fork();
     if (child == 0)
