@@ -3,6 +3,7 @@
 unit_tests = {}
 sanitized = get_option('b_sanitize') != 'none'
 backend_glsl = files('backend/glsl.c')
+backend_lookups = files('backend/lookups.c')
 
 command_folder = meson.project_build_root()
 if meson.is_cross_build()

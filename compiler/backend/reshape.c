@@ -75,7 +75,8 @@ static bool shorten_power(struct reshaper *reshaper, struct ir_instr *product)
     struct facts power = {false, a.base, a.exponent + b.exponent, UTIL_MAX(a.depth, b.depth) + 1};
     if (!ir_ref_equal(a.base, b.base) || power.exponent > MAX_EXPONENT)
         return false;
-    *facts_of(reshaper, product) = power;
+    if (product->op == IR_OP_FMUL)
+        *facts_of(reshaper, product) = power;
     if (power.depth < SHORTEST_POWER_CHAIN ||
         (power.exponent % 2 && !(pass_range_of(&reshaper->ranges, power.base, 0).low >= 0)))
         return false;
@@ -84,7 +85,8 @@ static bool shorten_power(struct reshaper *reshaper, struct ir_instr *product)
     struct ir_ref value =
         ir_fexp2(&builder, ir_fmul(&builder, logarithm, ir_float(&builder, (float)power.exponent)));
     *facts_of(reshaper, value.instr) = power;
-    ir_replace(product, value);
+    ir_replace(product,
+               product->op == IR_OP_FMUL ? value : ir_fadd(&builder, value, product->sources[2]));
     return true;
 }
 
@@ -118,7 +120,7 @@ bool backend_reshape_arithmetic(struct ir_shader *shader)
         if (!uniform && is_loose(instr, IR_OP_FADD))
             changed |=
                 add_uniform_first(&reshaper, instr, 0) || add_uniform_first(&reshaper, instr, 1);
-        else if (!uniform && is_loose(instr, IR_OP_FMUL))
+        else if (!uniform && (is_loose(instr, IR_OP_FMUL) || is_loose(instr, IR_OP_FMAD)))
             changed |= shorten_power(&reshaper, instr);
         else if (!uniform && (is_loose(instr, IR_OP_BAND) || is_loose(instr, IR_OP_BOR)))
             changed |= pair_booleans(&reshaper, instr);

@@ -103,7 +103,8 @@ struct nv50_code *nv50_compile(const struct compiler_program *program,
 /* Leaves scalar IR, in the operations that nv50_select() knows. */
 void nv50_lower(struct ir_shader *shader, const struct compiler_tesla_key *key, unsigned level,
                 const struct compiler_options *options);
-/* Leaves lookups whose coordinates are the hardware's arguments, with no gradients or samples. */
+/* Leaves lookups whose coordinates are the hardware's arguments. Only a comparison with three
+ * coordinates keeps its gradients. */
 bool nv50_lower_textures(struct ir_shader *shader, const struct compiler_tesla_key *key);
 
 /* Fills the context's program, and what the code says of the stage's interface. */

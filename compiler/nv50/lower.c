@@ -46,22 +46,14 @@ static bool looks_uniform(struct ir_ref value, unsigned depth)
 }
 
 /* An instruction reads one constant, so the best form depends on which sources are uniform. */
-static struct ir_ref blend(struct ir_builder *builder, const struct ir_instr *instr)
+static struct ir_ref blend(struct ir_builder *builder, const struct ir_ref *in)
 {
-    const struct ir_ref *in = instr->sources;
-    bool uniform[3];
-    for (unsigned i = 0; i < 3; i++)
-        uniform[i] = looks_uniform(in[i], UNIFORM_SEARCH_DEPTH);
-    if (uniform[2] || (uniform[0] && !uniform[1])) {
-        struct ir_ref rest = ir_fsub(builder, ir_float(builder, 1), in[2]);
-        if (!uniform[2])
-            return ir_fmad(builder, ir_fsub(builder, in[1], in[0]), in[2], in[0]);
-        return uniform[1] ? ir_fmad(builder, in[0], rest, ir_fmul(builder, in[1], in[2]))
-                          : ir_fmad(builder, in[1], in[2], ir_fmul(builder, in[0], rest));
-    }
-    if (uniform[0])
-        return ir_fmad(builder, in[2], ir_fsub(builder, in[1], in[0]), in[0]);
-    return backend_common_expansion(builder, instr);
+    if (!looks_uniform(in[2], UNIFORM_SEARCH_DEPTH))
+        return ir_fmad(builder, ir_fsub(builder, in[1], in[0]), in[2], in[0]);
+    struct ir_ref weights[2] = {ir_fsub(builder, ir_float(builder, 1), in[2]), in[2]};
+    unsigned first = looks_uniform(in[1], UNIFORM_SEARCH_DEPTH);
+    return ir_fmad(builder, in[!first], weights[!first],
+                   ir_fmul(builder, in[first], weights[first]));
 }
 
 static struct ir_ref expansion(struct ir_builder *builder, const struct ir_instr *instr,
@@ -71,7 +63,7 @@ static struct ir_ref expansion(struct ir_builder *builder, const struct ir_instr
     case IR_OP_FSQRT:
         return ir_frcp(builder, ir_frsq(builder, instr->sources[0]));
     case IR_OP_FLERP:
-        return blend(builder, instr);
+        return blend(builder, instr->sources);
     case IR_OP_BIT_COUNT:
     case IR_OP_BIT_REVERSE:
         builder->precision = IR_HIGH;

@@ -84,10 +84,30 @@ static void address_sample(struct lookup *lookup, unsigned shift)
     lookup->sources[IR_SOURCE_LOD] = ir_int(builder, 0);
 }
 
+/* Three coordinates and a reference leave no argument for a bias or level. Such a lookup gets its
+ * level from gradients, which nv50_select_texture() spreads over a quad. */
+static void keep_gradients(struct lookup *lookup)
+{
+    struct ir_builder *builder = lookup->builder;
+    struct ir_ref *bias = &lookup->sources[IR_SOURCE_BIAS];
+    for (unsigned i = 0; i < 2; i++) {
+        struct ir_ref *gradient = &lookup->sources[IR_SOURCE_DDX + i];
+        if (bias->instr)
+            *gradient = ir_fmul(builder, ir_derivative(builder, IR_OP_DDX + i, lookup->coord),
+                                ir_fexp2(builder, *bias));
+        if (gradient->instr && lookup->is_cube)
+            *gradient = ir_fmul(builder, gradient_on_face(builder, lookup->coord, *gradient),
+                                ir_float(builder, 2));
+    }
+    *bias = IR_NONE;
+}
+
 static void prepare_filtering(struct lookup *lookup)
 {
     struct ir_builder *builder = lookup->builder;
-    if (lookup->sources[IR_SOURCE_DDX].instr)
+    if (lookup->sources[IR_SOURCE_COMPARE].instr && lookup->sources[IR_SOURCE_COORD].count >= 3)
+        keep_gradients(lookup);
+    else if (lookup->sources[IR_SOURCE_DDX].instr)
         gradients_to_level(lookup);
     if (lookup->is_cube)
         lookup->coord =

@@ -295,6 +295,7 @@ void nv50_select(struct nv50_context *context)
     pass_ranges_init(&selector->ranges, context->arena);
     nv50_enter(selector, nv50_new_block(selector));
     nv50_plan_arrays(selector);
+    nv50_count_arguments(selector);
     if (shader->stage == COMPILER_COMPUTE)
         nv50_declare_compute(selector);
     else

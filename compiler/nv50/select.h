@@ -70,6 +70,7 @@ struct nv50_held {
 struct nv50_selected {
     struct nv50_value values[4];
     uint32_t reads[4];               /* so far */
+    uint32_t lookups[4];             /* how many of all the reads are those of a lookup */
     uint32_t arrival;                /* of a parameter or result: the register that jumps write */
     struct nv50_block *again, *exit; /* of a loop, and of either construct */
 };
@@ -233,6 +234,7 @@ struct nv50_value nv50_select_grid_value(struct nv50_selector *selector, enum ir
 void nv50_select_memory(struct nv50_selector *selector, const struct ir_instr *instr);
 
 /* select_texture.c */
+void nv50_count_arguments(struct nv50_selector *selector);
 void nv50_select_texture(struct nv50_selector *selector, const struct ir_instr *instr);
 struct nv50_value nv50_select_derivative(struct nv50_selector *selector,
                                          const struct ir_instr *instr, unsigned channel);

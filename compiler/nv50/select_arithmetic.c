@@ -17,8 +17,6 @@ static const struct {
     [IR_OP_FRSQ] = {NV50_RECIPROCAL_ROOT},
     [IR_OP_FRSQ_ESTIMATE] = {NV50_RECIPROCAL_ROOT},
     [IR_OP_FLOG2] = {NV50_LOG2},
-    [IR_OP_FADD] = {NV50_FLOAT_ADD},
-    [IR_OP_FMUL] = {NV50_FLOAT_MULTIPLY},
     [IR_OP_FMAD] = {NV50_FLOAT_MULTIPLY_ADD},
     [IR_OP_FMIN] = {NV50_FLOAT_MINIMUM},
     [IR_OP_FMAX] = {NV50_FLOAT_MAXIMUM},
@@ -163,6 +161,23 @@ static struct nv50_value add_integers(struct nv50_selector *selector, const stru
     return NV50_COMPUTE(selector, ADD, in[0], in[1]);
 }
 
+/* The optimiser has fused what it saw, but lowering makes more sums and products. */
+static struct nv50_value add_floats(struct nv50_selector *selector, struct nv50_value a,
+                                    struct nv50_value b)
+{
+    const struct nv50_value in[2] = {a, b};
+    for (unsigned i = 0; i < 2 && !selector->exact && selector->context->level >= 2; i++) {
+        const struct nv50_operation *product = nv50_movable_definition(selector, in[i]);
+        if (!product || product->opcode != NV50_FLOAT_MULTIPLY || product->saturate ||
+            product->exact || in[i].absolute)
+            continue;
+        struct nv50_value factor = product->sources[0];
+        factor.negate ^= in[i].negate;
+        return NV50_COMPUTE(selector, FLOAT_MULTIPLY_ADD, factor, product->sources[1], in[!i]);
+    }
+    return NV50_COMPUTE(selector, FLOAT_ADD, a, b);
+}
+
 /* A product with a boolean's 0 or 1 is a mask. That differs only for infinities and -0. */
 static struct nv50_value multiply_floats(struct nv50_selector *selector,
                                          const struct ir_instr *instr, const struct nv50_value *in)
@@ -278,8 +293,17 @@ struct nv50_value nv50_select_arithmetic(struct nv50_selector *selector,
         return saturate(selector, in[0]);
     case IR_OP_FSIGN:
         return sign(selector, in[0]);
+    case IR_OP_FADD:
+        return add_floats(selector, in[0], in[1]);
+    case IR_OP_FMAD:
+        /* The hardware rounds the product too. */
+        if (in[0].kind == NV50_UNIFORM && in[1].kind == NV50_UNIFORM)
+            return add_floats(selector, in[2],
+                              nv50_on_cpu(selector, IR_OP_FMUL, nv50_plain(selector, in[0]),
+                                          nv50_plain(selector, in[1])));
+        return nv50_emit(selector, operation_of(instr->op, in));
     case IR_OP_FSUB:
-        return NV50_COMPUTE(selector, FLOAT_ADD, in[0], nv50_negated(in[1]));
+        return add_floats(selector, in[0], nv50_negated(in[1]));
     case IR_OP_FMUL:
         return multiply_floats(selector, instr, in);
     case IR_OP_FMIN:

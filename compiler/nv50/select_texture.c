@@ -88,20 +88,46 @@ static void look_up(const struct lookup *lookup, struct backend_span group,
     }
 }
 
-/* The whole quad looks up with each pixel's bias in turn, and that pixel keeps the result. */
-static void look_up_with_each_bias(struct lookup *lookup, struct nv50_value *results)
+/* A quad around one pixel's coordinate, with that pixel's gradients between its neighbours. */
+static struct nv50_value spread(struct nv50_selector *selector, unsigned pixel,
+                                struct nv50_value value, const struct nv50_value *gradients)
+{
+    static const uint8_t steps[2][2] = {
+        {QUAD_FUNCTIONS(ONLY_C, A_PLUS_C, ONLY_C, A_PLUS_C),
+         QUAD_FUNCTIONS(C_MINUS_A, ONLY_C, C_MINUS_A, ONLY_C)},
+        {QUAD_FUNCTIONS(ONLY_C, ONLY_C, A_PLUS_C, A_PLUS_C),
+         QUAD_FUNCTIONS(C_MINUS_A, C_MINUS_A, ONLY_C, ONLY_C)},
+    };
+    value =
+        nv50_define(selector, append_quad(selector, pixel,
+                                          QUAD_FUNCTIONS(A_PLUS_C, A_PLUS_C, A_PLUS_C, A_PLUS_C),
+                                          value, NV50_NONE));
+    for (unsigned axis = 0; gradients && axis < 2; axis++)
+        value = nv50_define(selector, append_quad(selector, pixel, steps[axis][pixel >> axis & 1],
+                                                  gradients[axis], value));
+    return value;
+}
+
+/* The whole quad looks up with each pixel's bias or gradients in turn, and that pixel keeps the
+ * result. */
+static void look_up_for_each_pixel(struct lookup *lookup, const struct ir_ref *gradients,
+                                   struct nv50_value *results)
 {
     struct nv50_selector *selector = lookup->selector;
-    struct nv50_value *last = &lookup->arguments[lookup->count - 1], round[4];
+    unsigned dimensions = gradients[0].instr ? gradients[0].count : 0;
+    struct nv50_value steps[3][2], round[4];
+    for (unsigned i = 0; i < 2 * dimensions; i++)
+        steps[i / 2][i % 2] = nv50_read(selector, gradients[i % 2], i / 2);
     for (unsigned i = 0; i < lookup->count; i++)
         lookup->arguments[i].sole = false;
-    struct nv50_value bias = *last;
     for (unsigned pixel = 0; pixel < 4; pixel++) {
-        *last = nv50_define(selector,
-                            append_quad(selector, pixel,
-                                        QUAD_FUNCTIONS(A_PLUS_C, A_PLUS_C, A_PLUS_C, A_PLUS_C),
-                                        bias, NV50_NONE));
-        look_up(lookup, gather_arguments(lookup), pixel ? round : results);
+        struct lookup own = *lookup;
+        struct nv50_value *bias = &own.arguments[own.count - 1];
+        for (unsigned i = 0; i < dimensions; i++)
+            own.arguments[i] = spread(selector, pixel, own.arguments[i], steps[i]);
+        if (!dimensions)
+            *bias = spread(selector, pixel, *bias, NULL);
+        look_up(&own, gather_arguments(&own), pixel ? round : results);
         for (int i = 0; pixel && i < __builtin_popcount(lookup->mask); i++) {
             struct nv50_node *node = nv50_append(selector, NV50_MOVE);
             node->machine.parts[NV50_LANES] = 1u << pixel;
@@ -139,10 +165,37 @@ static void look_up_with_each_level(const struct lookup *lookup, struct nv50_val
     nv50_meet(selector, exit);
 }
 
+void nv50_count_arguments(struct nv50_selector *selector)
+{
+    ir_walk (instr, ir_main(selector->context->shader)) {
+        for (uint32_t k = 0; instr->op == IR_OP_TEXTURE && k < instr->source_count; k++) {
+            for (unsigned i = 0; i < instr->sources[k].count; i++) {
+                struct ir_ref origin = pass_origin(ir_channel(instr->sources[k], i));
+                selector->selected[origin.instr->index].lookups[origin.swizzle[0]]++;
+            }
+        }
+    }
+}
+
+/* Each lookup overwrites its arguments, so one that several share must be copied for each.
+ * Computing it again from one register costs the same, and keeps only that register. */
+static struct nv50_value read_argument(struct nv50_selector *selector, struct ir_ref origin)
+{
+    struct nv50_value value = nv50_read(selector, origin, 0);
+    const struct nv50_operation *operation = nv50_definition(selector, value);
+    uint32_t index = origin.instr->index, component = origin.swizzle[0];
+    if (!operation || value.sole || nv50_is_modified(value) || operation->sources[2].kind ||
+        operation->sources[1].kind != NV50_UNIFORM ||
+        selector->selected[index].lookups[component] != selector->uses[index][component])
+        return value;
+    return nv50_emit(selector, *operation);
+}
+
 static void add_arguments(struct lookup *lookup, struct ir_ref source)
 {
     for (unsigned i = 0; source.instr && i < source.count; i++)
-        lookup->arguments[lookup->count++] = nv50_read(lookup->selector, source, i);
+        lookup->arguments[lookup->count++] =
+            read_argument(lookup->selector, pass_origin(ir_channel(source, i)));
 }
 
 static void add_offsets(struct lookup *lookup, struct ir_ref offset)
@@ -214,16 +267,21 @@ static void run_lookup(struct lookup *lookup, const struct ir_instr *instr,
         lookup->arguments[lookup->count++] = nv50_integer(selector, 0);
     if (lookup->count > MAX_ARGUMENTS && target == COMPILER_TARGET_CUBE_ARRAY)
         flatten_cube_array(lookup);
-    if (lookup->count > MAX_ARGUMENTS)
+    bool has_gradients = sources[IR_SOURCE_DDX].instr;
+    if (lookup->count > MAX_ARGUMENTS ||
+        (has_gradients &&
+         (target == COMPILER_TARGET_CUBE_ARRAY || selector->code->stage != COMPILER_FRAGMENT)))
         util_fail(UTIL_LIMIT,
-                  "a comparison in a cube or 2D array takes no bias, level or gradients");
+                  "a comparison in a cube or 2D array cannot have this level of detail");
 
-    if (!filters || !level.instr || selector->spreads[level.instr->index] != BACKEND_IN_NONE)
-        look_up(lookup, gather_arguments(lookup), results);
-    else if (lookup->opcode == NV50_SAMPLE_BIAS)
-        look_up_with_each_bias(lookup, results);
-    else
+    bool differs =
+        filters && level.instr && selector->spreads[level.instr->index] == BACKEND_IN_NONE;
+    if (has_gradients || (differs && lookup->opcode == NV50_SAMPLE_BIAS))
+        look_up_for_each_pixel(lookup, sources + IR_SOURCE_DDX, results);
+    else if (differs)
         look_up_with_each_level(lookup, results);
+    else
+        look_up(lookup, gather_arguments(lookup), results);
 }
 
 void nv50_select_texture(struct nv50_selector *selector, const struct ir_instr *instr)

@@ -41,3 +41,23 @@ uint32_t test_find_slot(const struct compiler_symbol *symbols, uint32_t count, c
     fail_msg("there is no %s", name);
     return 0;
 }
+
+struct compiler_program *test_link_tgsi(const char *first, const char *second)
+{
+    struct compiler_text texts[] = {{first, strlen(first)}, {second, second ? strlen(second) : 0}};
+    struct compiler_program *program = NULL;
+    struct util_text log = {0};
+    if (compiler_program_from_tgsi(texts, second ? 2 : 1, &(struct compiler_options){.level = 2},
+                                   &log, &program) != UTIL_OK)
+        fail_msg("%s", util_text_string(&log));
+    util_text_finish(&log);
+    return program;
+}
+
+unsigned test_count(struct util_text *listing, const char *text)
+{
+    unsigned count = 0;
+    for (const char *at = util_text_string(listing); (at = strstr(at, text)); at++)
+        count++;
+    return count;
+}

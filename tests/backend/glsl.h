@@ -1,4 +1,4 @@
-/* GLSL for the back ends' tests. A failure fails the running test. */
+/* Programs for the back ends' tests. A failure fails the running test. */
 #pragma once
 
 #include "compiler/compiler.h"
@@ -11,5 +11,10 @@
 /* Links at -O2, with highp floats and derivatives. Either stage may be NULL. The limits are above
  * any GPU's, so that it is the back end that refuses. */
 struct compiler_program *test_link_glsl(const char *vertex, const char *fragment);
+/* The same from TGSI. The second text may be NULL. */
+struct compiler_program *test_link_tgsi(const char *first, const char *second);
+
+/* How often the listing has the text. */
+unsigned test_count(struct util_text *listing, const char *text);
 
 uint32_t test_find_slot(const struct compiler_symbol *symbols, uint32_t count, const char *name);

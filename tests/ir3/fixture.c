@@ -25,13 +25,8 @@ void fixture_glsl(const char *vertex, const char *fragment)
 
 void fixture_tgsi(const char *first, const char *second)
 {
-    struct compiler_text texts[] = {{first, strlen(first)}, {second, second ? strlen(second) : 0}};
-    struct util_text log = {0};
     fixture_finish(NULL);
-    if (compiler_program_from_tgsi(texts, second ? 2 : 1, &(struct compiler_options){.level = 2},
-                                   &log, &fixture.program) != UTIL_OK)
-        fail_msg("%s", util_text_string(&log));
-    util_text_finish(&log);
+    fixture.program = test_link_tgsi(first, second);
 }
 
 bool fixture_try(const char *model, enum compiler_stage stage)
@@ -75,10 +70,7 @@ unsigned fixture_attribute(const char *name)
 
 unsigned fixture_count(const char *text)
 {
-    unsigned count = 0;
-    for (const char *at = util_text_string(&fixture.listing); (at = strstr(at, text)); at++)
-        count++;
-    return count;
+    return test_count(&fixture.listing, text);
 }
 
 void assert_result(unsigned lane, float x, float y, float z, float w)

@@ -106,7 +106,8 @@ static void run_block(const struct compiler_tesla_code *code)
     program.globals[0] = (struct tesla_global){
         .surface = {.memory = {(uint8_t *)current->buffer, 0, current->buffer_bytes, "buffer"},
                     .linear = true},
-        .limit = current->buffer_bytes - 1};
+        .limit = current->buffer_bytes - 1,
+        .written = true};
     uint32_t threads = size[0] * size[1] * size[2], count = UTIL_DIVIDE_UP(threads, TESLA_LANES);
     for (uint32_t i = 0; i < count; i++) {
         warps[i].gpu = &gpu;

@@ -14,3 +14,10 @@ foreach name, arguments : {
     test('random_' + name, random_tesla, args: arguments, env: {'DRMSHADER_DEBUG': 'validate'},
          suite: 'unit', timeout: 300)
 endforeach
+
+foreach name : ['code', 'stages', 'textures']
+    test('nv50_' + name,
+         executable('test_nv50_' + name, 'test_@0@.c'.format(name), 'fixture.c', 'harness.c',
+                    backend_glsl, backend_lookups, dependencies: [vgpu, cmocka]),
+         env: {'DRMSHADER_DEBUG': 'validate'}, suite: 'unit', timeout: 300)
+endforeach
