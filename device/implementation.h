@@ -11,7 +11,8 @@ struct device_variant {
     struct util_task task; /* which makes `code` */
     struct device_program *program;
     struct device_variant *next;
-    void *_Atomic code; /* NULL if compiling failed */
+    void *_Atomic code;      /* NULL if compiling failed */
+    struct util_error error; /* and why */
     enum compiler_stage stage;
     bool drawn; /* a draw has asked for it, and not only a guess */
     uint64_t hash;
@@ -50,8 +51,10 @@ struct device_compiler_impl {
     /* Writes a key that holds only what this stage of this program depends on. */
     void (*make_key)(const struct device_program *program, enum compiler_stage stage,
                      const struct device_pipeline_state *state, void *key);
-    /* May be called on any thread. Returns NULL on failure. */
-    void *(*compile)(const struct device_program *program, const void *key);
+    /* May be called on any thread. On failure it returns NULL, and `error` holds UTIL_OUT_OF_MEMORY
+     * unless it says otherwise. */
+    void *(*compile)(const struct device_program *program, const void *key,
+                     struct util_error *error);
     void (*destroy)(void *code);
     /* Optional, at link. On DEVICE_DOES_NOT_FIT, `log` says why. */
     enum device_result (*check)(struct device_program *program, struct util_text *log);
@@ -109,13 +112,17 @@ struct device_impl {
     const struct device_fence_impl *fence;
 };
 
-/* Waits for a variant, and returns its code or NULL. If compiling has failed, it tries again, since
- * memory may have been short. */
+/* Waits for a variant, and returns its code or NULL. If memory was short, it tries again. */
 void *device_variant_code(struct device_variant *variant);
 
-/* Finds or makes a variant and waits for it, for `check`. Returns its code, or NULL. */
-void *device_program_compile(struct device_program *program, enum compiler_stage stage,
-                             const struct device_pipeline_state *state);
+/* Finds or makes a variant and waits for it, for `check`. Returns NULL when out of memory. */
+const struct device_variant *device_program_compile(struct device_program *program,
+                                                    enum compiler_stage stage,
+                                                    const struct device_pipeline_state *state);
+
+/* What became of a variant that was waited for. Both may be NULL. A misfit says why in `log`. */
+enum device_result device_variant_check(const struct device_variant *variant,
+                                        struct util_text *log);
 
 /* The slots that any stage samples. */
 static inline uint32_t device_samplers_read(const struct device_program *program)

@@ -94,8 +94,12 @@ void device_program_unref(struct device_program *program)
 static void compile(struct util_task *task)
 {
     struct device_variant *variant = UTIL_CONTAINER(task, struct device_variant, task);
+    const struct device_program *program = variant->program;
+    variant->error = (struct util_error){.status = UTIL_OUT_OF_MEMORY};
     variant->code =
-        variant->program->device->impl->compiler->compile(variant->program, variant->key);
+        program->device->impl->compiler->compile(program, variant->key, &variant->error);
+    if (!variant->code)
+        util_debug(UTIL_DEBUG_DEVICE, "a variant did not compile: %s", variant->error.message);
 }
 
 void *device_variant_code(struct device_variant *variant)
@@ -103,7 +107,7 @@ void *device_variant_code(struct device_variant *variant)
     util_task_wait(&variant->task);
     if (!variant->code) {
         pthread_mutex_lock(&variant->program->lock);
-        if (!variant->code)
+        if (device_variant_check(variant, NULL) == DEVICE_OUT_OF_MEMORY)
             compile(&variant->task);
         pthread_mutex_unlock(&variant->program->lock);
     }
@@ -144,17 +148,28 @@ static struct device_variant *find_variant(struct device_program *program,
     return variant;
 }
 
-void *device_program_compile(struct device_program *program, enum compiler_stage stage,
-                             const struct device_pipeline_state *state)
+const struct device_variant *device_program_compile(struct device_program *program,
+                                                    enum compiler_stage stage,
+                                                    const struct device_pipeline_state *state)
 {
     bool created;
     pthread_mutex_lock(&program->lock);
     struct device_variant *variant = find_variant(program, stage, state, &created);
     pthread_mutex_unlock(&program->lock);
-    if (!variant)
-        return NULL;
-    util_task_wait(&variant->task);
-    return variant->code;
+    if (variant)
+        util_task_wait(&variant->task);
+    return variant;
+}
+
+enum device_result device_variant_check(const struct device_variant *variant, struct util_text *log)
+{
+    if (variant && variant->code)
+        return DEVICE_OK;
+    if (!variant || variant->error.status == UTIL_OUT_OF_MEMORY || variant->error.status == UTIL_OK)
+        return DEVICE_OUT_OF_MEMORY;
+    if (log)
+        util_text_printf(log, "error: %s\n", variant->error.message);
+    return DEVICE_DOES_NOT_FIT;
 }
 
 void device_program_guess(struct device_program *program, const struct device_pipeline_state *state)

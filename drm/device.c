@@ -29,7 +29,7 @@ enum device_result drm_pipeline_prepare(struct drm_device *device, struct device
         if (!pipeline->variants[stage])
             continue;
         if (!device_variant_code(pipeline->variants[stage]))
-            return DEVICE_OUT_OF_MEMORY;
+            return device_variant_check(pipeline->variants[stage], NULL);
     }
     if (!device->family->prepare)
         return DEVICE_OK;
@@ -75,8 +75,16 @@ struct device *drm_device_create(const struct drm_family *family, const char *pa
                                         &drm_resource_impl, &drm_fence_impl};
     device->base.impl = &device->impl;
     device->base.compiles_in_background = util_processor_count() > 1;
-    device->base.caps.modifier_count = 1;
-    device->base.caps.texture_targets = 1 << COMPILER_TARGET_2D | 1 << COMPILER_TARGET_CUBE;
+    device->base.caps =
+        (struct device_caps){.shader = {.vertex_attributes = COMPILER_MAX_ATTRIBUTES,
+                                        .combined_samplers = COMPILER_MAX_SAMPLERS,
+                                        .draw_buffers = 1,
+                                        .extensions = COMPILER_OES_STANDARD_DERIVATIVES |
+                                                      COMPILER_OES_EGL_IMAGE_EXTERNAL},
+                             .max_samples = 1,
+                             .subpixel_bits = 4,
+                             .texture_targets = 1 << COMPILER_TARGET_2D | 1 << COMPILER_TARGET_CUBE,
+                             .modifier_count = 1};
     snprintf(device->base.node, sizeof(device->base.node), "%s", path);
     device->family = family;
     device->fd = fd;
@@ -89,6 +97,7 @@ struct device *drm_device_create(const struct drm_family *family, const char *pa
         release(device);
         return NULL;
     }
+    device->base.caps.formats[UTIL_FORMAT_R8] |= DEVICE_USE_BUFFER;
     if (family->count_resets)
         device->resets = family->count_resets(device);
     return &device->base;

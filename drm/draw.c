@@ -84,7 +84,6 @@ static enum device_result bind(struct drm_queue *queue, const struct device_draw
     enum device_result result = is_open ? DEVICE_OK : drm_queue_open(queue);
     if (result != DEVICE_OK)
         return result;
-    call->bindings = draw->bindings;
     call->changes |= draw->changes | queue->stale;
     queue->stale = 0;
     if (call->pipeline != draw->pipeline) {

@@ -13,9 +13,11 @@ struct drm_family {
     const char *driver; /* the kernel's name for it */
     /* Of the family's structures, which begin with drm_device and drm_queue, and start as zeros. */
     size_t device_size, queue_size;
+    size_t listed_size; /* of the kernel's entry for one buffer of a job */
     const struct device_compiler_impl *compiler;
 
-    /* Fills in the name and the capabilities; or `error`, after which `finish` is not called. */
+    /* Fills in the name, and what the GPU has beyond the least capabilities; or `error`, after
+     * which `finish` is not called. */
     bool (*init)(struct drm_device *device, struct util_error *error);
     void (*finish)(struct drm_device *device); /* optional */
 
@@ -86,6 +88,30 @@ struct drm_family {
     void (*encode)(struct drm_queue *queue);
     void (*finish_queue)(struct drm_queue *queue); /* optional */
 };
+
+/* What the passes that every target shares specialise a stage for. */
+struct compiler_variant_key drm_variant_key(const struct device_pipeline_state *state, bool half);
+
+/* GPU memory that holds the code, and then `spare` bytes of zeros. NULL when out of memory. */
+struct drm_memory *drm_code_create(const struct device_program *program, const void *code,
+                                   size_t size, size_t spare);
+
+/* The viewport as window = clip / w * scale + offset. */
+static inline void drm_viewport(const struct device_dynamic_state *dynamic, float scale[3],
+                                float offset[3])
+{
+    scale[0] = (float)dynamic->viewport.width / 2;
+    scale[1] = (float)dynamic->viewport.height / 2;
+    scale[2] = (dynamic->depth_far - dynamic->depth_near) / 2;
+    offset[0] = (float)dynamic->viewport.x + scale[0];
+    offset[1] = (float)dynamic->viewport.y + scale[1];
+    offset[2] = (dynamic->depth_far + dynamic->depth_near) / 2;
+}
+
+static inline uint32_t drm_float_bits(float value)
+{
+    return (union util_color){.f = {value}}.u[0];
+}
 
 /* The format in which a draw's attribute reaches the GPU. */
 static inline struct compiler_attribute drm_fetched_format(const struct drm_family *family,

@@ -345,6 +345,7 @@ static void destroy(struct device_queue *base)
     free(queue->batch.memories.table);
     free(queue->batch.buffers.list);
     free(queue->batch.buffers.table);
+    free(queue->listed);
     free(queue);
 }
 

@@ -72,7 +72,6 @@ struct drm_batch {
 /* A draw that the GPU can run as it is: all is in its memory, and every index is in range. */
 struct drm_draw_call {
     const struct device_pipeline *pipeline; /* prepared */
-    const struct device_bindings *bindings; /* for the uniforms */
     bool new_pipeline;                      /* as at a batch's first draw; implies all changes */
     uint32_t changes;                       /* enum device_change */
     /* With the scissor inside the viewport and not empty. If the batch is top down, the viewport's
@@ -96,6 +95,7 @@ struct drm_draw_call {
     } textures[COMPILER_MAX_SAMPLERS];
 };
 
+enum { DRM_LATE_BUFFERS = 32 }; /* that `submit` may still add to a batch */
 enum { DRM_INDEX_RANGES = 128 };
 
 struct drm_queue {
@@ -109,6 +109,8 @@ struct drm_queue {
 
     struct device_pass pass; /* `undefined` shrinks as batches store */
     struct drm_batch batch;
+    void *listed; /* for `submit`: room for the kernel's entry of each of the batch's buffers */
+    uint32_t listed_capacity;
 
     /* The last draw, most of which the next one keeps. */
     struct drm_draw_call call;

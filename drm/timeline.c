@@ -57,9 +57,24 @@ bool drm_job_wait(struct drm_device *device, uint64_t job, uint64_t nanoseconds)
     return true;
 }
 
+static bool make_list(struct drm_queue *queue)
+{
+    uint32_t capacity = queue->batch.buffers.capacity + DRM_LATE_BUFFERS;
+    if (capacity <= queue->listed_capacity)
+        return true;
+    void *listed = realloc(queue->listed, capacity * queue->device->family->listed_size);
+    if (listed) {
+        queue->listed = listed;
+        queue->listed_capacity = capacity;
+    }
+    return listed;
+}
+
 enum device_result drm_job_submit(struct drm_queue *queue)
 {
     struct drm_device *device = queue->device;
+    if (!make_list(queue))
+        return DEVICE_OUT_OF_MEMORY;
     pthread_mutex_lock(&device->submit_lock);
     uint64_t job = device->submitted + 1;
     if (job > device->finished + DRM_MAX_JOBS)

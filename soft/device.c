@@ -49,15 +49,12 @@ static void make_key(const struct device_program *program, enum compiler_stage s
     compiler_kernel_key_reduce(program->source, key);
 }
 
-static void *compile(const struct device_program *program, const void *key)
+static void *compile(const struct device_program *program, const void *key,
+                     struct util_error *error)
 {
-    struct util_error error;
-    struct compiler_kernel *kernel = compiler_kernel_create(
+    return compiler_kernel_create(
         &(struct compiler_kernel_params){.program = program->source, .key = key, .use_cache = true},
-        &error);
-    if (!kernel)
-        util_debug(UTIL_DEBUG_DEVICE, "a variant did not compile: %s", error.message);
-    return kernel;
+        error);
 }
 
 static void destroy_code(void *code)

@@ -17,23 +17,16 @@ enum {
 
 static void describe(struct device_caps *caps)
 {
-    caps->shader = (struct compiler_limits){
-        .vertex_attributes = COMPILER_MAX_ATTRIBUTES,
-        .varying_vectors = COMPILER_MALI_VARYINGS,
-        .vertex_uniform_vectors = UNIFORM_VECTORS,
-        .fragment_uniform_vectors = UNIFORM_VECTORS,
-        .vertex_samplers = COMPILER_MALI_SAMPLERS, /* on the CPU */
-        .fragment_samplers = COMPILER_MALI_SAMPLERS,
-        .combined_samplers = COMPILER_MAX_SAMPLERS,
-        .draw_buffers = 1,
-        .extensions = COMPILER_OES_STANDARD_DERIVATIVES | COMPILER_OES_EGL_IMAGE_EXTERNAL};
+    caps->shader.varying_vectors = COMPILER_MALI_VARYINGS;
+    caps->shader.vertex_uniform_vectors = UNIFORM_VECTORS;
+    caps->shader.fragment_uniform_vectors = UNIFORM_VECTORS;
+    caps->shader.vertex_samplers = COMPILER_MALI_SAMPLERS; /* on the CPU */
+    caps->shader.fragment_samplers = COMPILER_MALI_SAMPLERS;
     caps->max_texture_size = caps->max_viewport_size = LIMA_MAX_SIZE;
     caps->max_samples = LIMA_SAMPLES;
-    caps->subpixel_bits = 4;
     caps->max_point_size = caps->max_line_width = LIMA_MAX_WIDTH;
     for (unsigned format = 0; format < UTIL_FORMAT_COUNT; format++)
         caps->formats[format] = lima_formats[format].usage;
-    caps->formats[UTIL_FORMAT_R8] |= DEVICE_USE_BUFFER;
     caps->modifiers[0] = LIMA_MODIFIER_TILED;
     caps->modifiers[1] = DEVICE_MODIFIER_LINEAR;
     caps->modifier_count = 2;
@@ -131,7 +124,6 @@ static void finish_queue(struct drm_queue *base)
     struct lima_queue *queue = lima_queue(base);
     free(queue->vertex_stream.start);
     free(queue->tiler_stream.start);
-    free(queue->buffers);
     for (unsigned i = 0; i < LIMA_CACHED_STREAMS; i++)
         drm_memory_unref(queue->streams[i].memory);
     lima_cpu_vertices_destroy(queue->cpu);
@@ -141,6 +133,7 @@ const struct drm_family lima_family = {
     .driver = "lima",
     .device_size = sizeof(struct lima_device),
     .queue_size = sizeof(struct lima_queue),
+    .listed_size = sizeof(struct drm_lima_gem_submit_bo),
     .compiler = &lima_compiler_impl,
     .init = init,
     .finish = finish,

@@ -5,7 +5,6 @@
 #include "drm/lima/lima.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 enum { GROWING_HEAP_BYTES = 64 << 20, FIXED_HEAP_BYTES = 4 << 20 };
 
@@ -68,6 +67,11 @@ int lima_locate_buffer(struct drm_device *device, struct drm_buffer *buffer, uin
     return error;
 }
 
+static struct drm_lima_gem_submit_bo *listed(const struct lima_queue *queue)
+{
+    return queue->base.listed;
+}
+
 /* Lists what the geometry job needs, or the images that the pixel job needs besides. */
 static uint32_t list_buffers(struct lima_queue *queue, uint32_t count, bool images)
 {
@@ -75,7 +79,7 @@ static uint32_t list_buffers(struct lima_queue *queue, uint32_t count, bool imag
     for (uint32_t i = 0; i < uses->count; i++) {
         const struct drm_buffer *buffer = uses->list[i].object;
         if ((buffer->kind == LIMA_KIND_IMAGE) == images)
-            queue->buffers[count++] = (struct drm_lima_gem_submit_bo){
+            listed(queue)[count++] = (struct drm_lima_gem_submit_bo){
                 buffer->handle,
                 uses->list[i].access & DRM_WRITE ? LIMA_SUBMIT_BO_WRITE : LIMA_SUBMIT_BO_READ};
     }
@@ -85,14 +89,6 @@ static uint32_t list_buffers(struct lima_queue *queue, uint32_t count, bool imag
 static int prepare_submit(struct lima_queue *queue, uint64_t job)
 {
     struct lima_device *device = lima_device(queue->base.device);
-    uint32_t wanted = queue->base.batch.buffers.capacity;
-    if (wanted > queue->buffer_capacity) {
-        void *buffers = realloc(queue->buffers, wanted * sizeof(*queue->buffers));
-        if (!buffers)
-            return ENOMEM;
-        queue->buffers = buffers;
-        queue->buffer_capacity = wanted;
-    }
     /* They are made together, so that no later frame pays for one. */
     for (unsigned i = 0; job == 1 && i < DRM_MAX_JOBS; i++) {
         struct drm_syncobj_create request = {0};
@@ -113,7 +109,7 @@ static int start(struct lima_queue *queue, const struct lima_task *task, const v
     request->ctx = device->context;
     request->pipe = task->pipe;
     request->nr_bos = list_buffers(queue, request->nr_bos, task->pipe == LIMA_PIPE_PP);
-    request->bos = (uintptr_t)queue->buffers;
+    request->bos = (uintptr_t)queue->base.listed;
     request->frame = (uintptr_t)frame;
     if (device->base.capture.path)
         drm_capture_job(&queue->base,

@@ -53,12 +53,11 @@ static inline struct lima_device *lima_device(struct drm_device *device)
 #define LIMA_CONSTANT(device, member)                                                              \
     ((uint32_t)(device)->constants->address + (uint32_t)offsetof(struct lima_constants, member))
 
-/* What the variant cache holds: code for the GPU, a kernel for the CPU, or why there is neither. */
+/* What the variant cache holds: code for the GPU, or a kernel for the CPU. */
 struct lima_variant {
     struct compiler_mali_code *code;
     struct drm_memory *memory;
     struct compiler_kernel *kernel;
-    struct util_error error;
 };
 
 enum { LIMA_SAMPLER_WORDS = 4, LIMA_MAX_OUTPUTS = LIMA_MAX_VARYINGS + 2 };
@@ -125,8 +124,6 @@ struct lima_queue {
     /* The encoded job. */
     struct lima_list_set *set;
     struct lima_task geometry, pixels;
-    struct drm_lima_gem_submit_bo *buffers;
-    uint32_t buffer_capacity;
 
     struct lima_tile_streams {
         struct lima_tile_key {
@@ -248,13 +245,6 @@ LIMA_INLINE void *lima_allocate(struct lima_queue *queue, uint32_t size, uint32_
     if (UTIL_UNLIKELY(size > queue->records.size) && !lima_grow_records(queue, size))
         return NULL;
     return lima_take(&queue->records, size, address);
-}
-
-LIMA_INLINE uint64_t lima_float_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof(bits));
-    return bits;
 }
 
 /* From 0 to 1, as a number from 0 to `largest`. */

@@ -25,9 +25,7 @@ static void make_key(const struct device_program *program, enum compiler_stage s
         return;
     }
     key->gpu.stage = stage;
-    key->gpu.variant = (struct compiler_variant_key){
-        .half = stage == COMPILER_FRAGMENT, .flat = state->flat, .two_side = state->two_side};
-    memcpy(key->gpu.variant.clamp, state->clamp, sizeof(state->clamp));
+    key->gpu.variant = drm_variant_key(state, stage == COMPILER_FRAGMENT);
     util_for_each_bit (slot, program->source->samplers_read[stage]) {
         const struct compiler_sampler *sampler = &state->samplers[slot];
         bool red = util_format_info(sampler->format)->depth_bits && !sampler->depth_as_luminance;
@@ -47,25 +45,21 @@ static void destroy(void *code)
 }
 
 static void build(const struct device_program *program, const struct compiler_mali_key *key,
-                  struct lima_variant *variant)
+                  struct lima_variant *variant, struct util_error *error)
 {
     const struct compiler_mali_code *code = variant->code =
-        compiler_mali_compile(program->source, key, &(struct compiler_options){0}, &variant->error);
+        compiler_mali_compile(program->source, key, &(struct compiler_options){0}, error);
     if (!code)
         return;
     util_debug(UTIL_DEBUG_VARIANTS, "%s shader: %u instructions, %u registers",
                key->stage == COMPILER_VERTEX ? "vertex" : "fragment", code->instructions,
                code->registers);
-    size_t size = code->word_count * sizeof(*code->words);
-    variant->memory = drm_memory_create(drm_device(program->device), size, DRM_KIND_CODE, 0);
-    if (variant->memory)
-        memcpy(variant->memory->bytes, code->words, size);
-    else
-        variant->error.status = UTIL_OUT_OF_MEMORY;
+    variant->memory =
+        drm_code_create(program, code->words, code->word_count * sizeof(*code->words), 0);
 }
 
-/* A shader that does not fit keeps its variant, for the message. */
-static void *compile(const struct device_program *program, const void *wanted)
+static void *compile(const struct device_program *program, const void *wanted,
+                     struct util_error *error)
 {
     const struct key *key = wanted;
     struct lima_variant *variant = calloc(1, sizeof(*variant));
@@ -75,13 +69,10 @@ static void *compile(const struct device_program *program, const void *wanted)
         variant->kernel = compiler_kernel_create(
             &(struct compiler_kernel_params){
                 .program = program->source, .key = &key->cpu, .use_cache = true},
-            &variant->error);
+            error);
     else
-        build(program, &key->gpu, variant);
+        build(program, &key->gpu, variant, error);
     if (variant->kernel || variant->memory)
-        return variant;
-    util_debug(UTIL_DEBUG_DEVICE, "a variant did not compile: %s", variant->error.message);
-    if (variant->error.status != UTIL_OUT_OF_MEMORY)
         return variant;
     destroy(variant);
     return NULL;
@@ -91,19 +82,22 @@ static void *compile(const struct device_program *program, const void *wanted)
 static enum device_result check(struct device_program *program, struct util_text *log)
 {
     static const struct device_pipeline_state usual = {0};
-    const struct lima_variant *variant = device_program_compile(program, COMPILER_FRAGMENT, &usual);
-    if (variant && !variant->code) {
-        util_text_printf(log, "error: %s\n", variant->error.message);
-        return DEVICE_DOES_NOT_FIT;
-    }
+    const struct device_variant *variant =
+        device_program_compile(program, COMPILER_FRAGMENT, &usual);
+    enum device_result result = device_variant_check(variant, log);
+    if (result != DEVICE_OK)
+        return result;
     const char *reason = NULL;
     if (program->source->samplers_read[COMPILER_VERTEX])
         reason = "a Mali's vertex processor cannot sample textures";
     else if (util_debug_enabled(UTIL_DEBUG_CPU_VERTICES))
         reason = "DRMSHADER_DEBUG asks for that";
-    else if (variant && (variant = device_program_compile(program, COMPILER_VERTEX, &usual)))
-        reason = variant->code ? NULL : variant->error.message;
-    if (!variant || (reason && !(program->cpu_vertices = strdup(reason))))
+    else
+        variant = device_program_compile(program, COMPILER_VERTEX, &usual);
+    result = device_variant_check(variant, NULL);
+    if (result == DEVICE_DOES_NOT_FIT)
+        reason = variant->error.message;
+    if (result == DEVICE_OUT_OF_MEMORY || (reason && !(program->cpu_vertices = strdup(reason))))
         return DEVICE_OUT_OF_MEMORY;
     return DEVICE_OK;
 }

@@ -3,10 +3,10 @@
 
 void lima_pack_viewport(uint64_t commands[4], float x0, float x1, float y0, float y1)
 {
-    commands[0] = lima_command(LIMA_PLBU_VIEWPORT_X0) | lima_float_bits(x0);
-    commands[1] = lima_command(LIMA_PLBU_VIEWPORT_X1) | lima_float_bits(x1);
-    commands[2] = lima_command(LIMA_PLBU_VIEWPORT_Y0) | lima_float_bits(y0);
-    commands[3] = lima_command(LIMA_PLBU_VIEWPORT_Y1) | lima_float_bits(y1);
+    commands[0] = lima_command(LIMA_PLBU_VIEWPORT_X0) | drm_float_bits(x0);
+    commands[1] = lima_command(LIMA_PLBU_VIEWPORT_X1) | drm_float_bits(x1);
+    commands[2] = lima_command(LIMA_PLBU_VIEWPORT_Y0) | drm_float_bits(y0);
+    commands[3] = lima_command(LIMA_PLBU_VIEWPORT_Y1) | drm_float_bits(y1);
 }
 
 static void pack_dynamic_state(uint32_t *words, const struct device_dynamic_state *dynamic,
@@ -36,14 +36,9 @@ static void bind_dynamic(struct lima_queue *queue, const struct device_dynamic_s
 {
     struct lima_bound *bound = &queue->bound;
     struct compiler_uniforms *uniforms = &queue->base.call.uniforms;
-    const struct device_rect *viewport = &dynamic->viewport, *scissor = &dynamic->scissor;
+    const struct device_rect *scissor = &dynamic->scissor;
     memcpy(&bound->dynamic, dynamic, sizeof(*dynamic));
-    uniforms->viewport_scale[0] = (float)viewport->width / 2;
-    uniforms->viewport_scale[1] = (float)viewport->height / 2;
-    uniforms->viewport_scale[2] = (dynamic->depth_far - dynamic->depth_near) / 2;
-    uniforms->viewport_offset[0] = (float)viewport->x + uniforms->viewport_scale[0];
-    uniforms->viewport_offset[1] = (float)viewport->y + uniforms->viewport_scale[1];
-    uniforms->viewport_offset[2] = (dynamic->depth_far + dynamic->depth_near) / 2;
+    drm_viewport(dynamic, uniforms->viewport_scale, uniforms->viewport_offset);
 
     /* Depth is clipped after the viewport, so rounding could leave nothing of an empty range. */
     bool empty = dynamic->depth_near == dynamic->depth_far;
@@ -56,8 +51,8 @@ static void bind_dynamic(struct lima_queue *queue, const struct device_dynamic_s
                        lima_bits(LIMA_PLBU_SCISSOR_LAST_X, scissor->x + scissor->width - 1) |
                        lima_bits(LIMA_PLBU_SCISSOR_LAST_Y, scissor->y + scissor->height - 1);
     bound->limits[1] = lima_command(LIMA_PLBU_UNKNOWN_10A);
-    bound->limits[2] = lima_command(LIMA_PLBU_NEAR) | lima_float_bits(near);
-    bound->limits[3] = lima_command(LIMA_PLBU_FAR) | lima_float_bits(far);
+    bound->limits[2] = lima_command(LIMA_PLBU_NEAR) | drm_float_bits(near);
+    bound->limits[3] = lima_command(LIMA_PLBU_FAR) | drm_float_bits(far);
 
     bool front = dynamic->cull & DEVICE_CULL_FRONT, back = dynamic->cull & DEVICE_CULL_BACK;
     bound->cull =
@@ -89,7 +84,7 @@ static void bind_primitive(struct lima_queue *queue, enum device_topology topolo
                              pipeline->vertex->code);
     bound->size =
         !sized ? 0
-               : lima_command(LIMA_PLBU_SIZE) | lima_float_bits(is_line ? dynamic->line_width : 1);
+               : lima_command(LIMA_PLBU_SIZE) | drm_float_bits(is_line ? dynamic->line_width : 1);
     bound->setup = lima_command(LIMA_PLBU_SETUP) | lima_bits(LIMA_PLBU_SETUP_UNKNOWN_13, true) |
                    lima_bits(LIMA_PLBU_SETUP_FIXED_SIZE, sized) | bound->cull;
 

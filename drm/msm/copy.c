@@ -27,7 +27,6 @@ static bool emit_rectangle(struct msm_queue *queue, struct drm_draw_call *call,
                            enum drm_builtin program, enum util_format format, int32_t width,
                            int32_t height, const float source[4])
 {
-    static const struct device_bindings no_uniforms = {0};
     const struct compiler_blend replace = {.source = format ? COMPILER_FACTOR_ONE : 0};
     struct device_pipeline_state state = {
         .attributes = {{.count = 2}, {.count = 2}},
@@ -42,7 +41,6 @@ static bool emit_rectangle(struct msm_queue *queue, struct drm_draw_call *call,
     queue->base.batch.failed |= !call->pipeline;
     if (queue->base.batch.failed)
         return false;
-    call->bindings = &no_uniforms;
     call->new_pipeline = true;
     call->changes = DEVICE_CHANGED_ALL;
     call->dynamic = (struct device_dynamic_state){.viewport = {0, height, width, -height},

@@ -13,26 +13,18 @@ enum {
 
 static void describe(struct device_caps *caps)
 {
-    caps->shader = (struct compiler_limits){
-        .vertex_attributes = COMPILER_MAX_ATTRIBUTES,
-        .varying_vectors = COMPILER_ADRENO_VARYINGS - 1, /* gl_PointCoord takes one */
-        .vertex_uniform_vectors = COMPILER_ADRENO_CONSTANTS - LITERAL_VECTORS,
-        .fragment_uniform_vectors = COMPILER_ADRENO_CONSTANTS - LITERAL_VECTORS,
-        .vertex_samplers = COMPILER_ADRENO_SAMPLERS,
-        .fragment_samplers = COMPILER_ADRENO_SAMPLERS,
-        .combined_samplers = COMPILER_MAX_SAMPLERS,
-        .draw_buffers = 1,
-        .extensions = COMPILER_OES_STANDARD_DERIVATIVES | COMPILER_EXT_SHADER_TEXTURE_LOD |
-                      COMPILER_OES_EGL_IMAGE_EXTERNAL,
-        .fragment_high_precision = 1};
+    caps->shader.varying_vectors = COMPILER_ADRENO_VARYINGS - 1; /* gl_PointCoord takes one */
+    caps->shader.vertex_uniform_vectors = COMPILER_ADRENO_CONSTANTS - LITERAL_VECTORS;
+    caps->shader.fragment_uniform_vectors = COMPILER_ADRENO_CONSTANTS - LITERAL_VECTORS;
+    caps->shader.vertex_samplers = COMPILER_ADRENO_SAMPLERS;
+    caps->shader.fragment_samplers = COMPILER_ADRENO_SAMPLERS;
+    caps->shader.extensions |= COMPILER_EXT_SHADER_TEXTURE_LOD;
+    caps->shader.fragment_high_precision = 1;
     caps->max_texture_size = caps->max_viewport_size = MSM_MAX_SIZE;
-    caps->max_samples = 1;
-    caps->subpixel_bits = 4;
     caps->max_point_size = MSM_MAX_POINT_SIZE;
     caps->max_line_width = 127;
     for (unsigned format = 0; format < UTIL_FORMAT_COUNT; format++)
         caps->formats[format] = msm_pixel_format(format)->usage;
-    caps->formats[UTIL_FORMAT_R8] |= DEVICE_USE_BUFFER;
 }
 
 static bool init(struct drm_device *base, struct util_error *error)
@@ -82,13 +74,13 @@ static void finish_queue(struct drm_queue *base)
     msm_stream_finish(&queue->draw_words);
     msm_stream_finish(&queue->render_control_words);
     drm_memory_unref(queue->visibility);
-    free(queue->buffers);
 }
 
 const struct drm_family msm_family = {
     .driver = "msm",
     .device_size = sizeof(struct msm_device),
     .queue_size = sizeof(struct msm_queue),
+    .listed_size = sizeof(struct drm_msm_gem_submit_bo),
     .compiler = &msm_compiler_impl,
     .init = init,
     .finish = finish,

@@ -107,13 +107,9 @@ void msm_emit_scissor(struct msm_stream *stream, enum msm_register top_left,
 static void emit_rasterizer(struct msm_stream *stream, const struct drm_draw_call *call)
 {
     const struct device_dynamic_state *dynamic = &call->dynamic;
-    struct device_rect viewport = dynamic->viewport;
-    float near = dynamic->depth_near, far = dynamic->depth_far;
-    float scales[3] = {(float)viewport.width / 2, (float)viewport.height / 2, (far - near) / 2};
-    msm_emit_viewport(
-        stream,
-        (float[]){(float)viewport.x + scales[0], (float)viewport.y + scales[1], (near + far) / 2},
-        scales);
+    float near = dynamic->depth_near, far = dynamic->depth_far, scales[3], offsets[3];
+    drm_viewport(dynamic, scales, offsets);
+    msm_emit_viewport(stream, offsets, scales);
     msm_emit_scissor(stream, MSM_GRAS_SC_WINDOW_SCISSOR_TL, dynamic->scissor);
     double largest =
         call->pipeline->state.depth_format == UTIL_FORMAT_Z16 ? UINT16_MAX : (1 << 24) - 1;
@@ -187,20 +183,12 @@ static void emit_attributes(const struct msm_queue *queue, struct msm_stream *st
     }
 }
 
-static void emit_constants(const struct msm_queue *queue, struct msm_stream *stream,
-                           enum msm_stage stage, const struct compiler_adreno_code *code,
-                           const struct device_bindings *bindings)
+static void emit_constants(struct msm_stream *stream, enum msm_stage stage,
+                           const struct compiler_adreno_code *code,
+                           const struct compiler_uniforms *uniforms)
 {
-    const struct drm_batch *batch = &queue->base.batch;
-    struct compiler_uniforms uniforms;
-    _Static_assert(sizeof(uniforms.buffers) == sizeof(bindings->uniforms), "they have one form");
-    memcpy(uniforms.buffers, bindings->uniforms, sizeof(uniforms.buffers));
-    uniforms.height = (float)batch->height;
-    uniforms.base_vertex = 0;
-    uniforms.y_scale = batch->top_down ? -1 : 1;
-    uniforms.y_offset = batch->top_down ? (float)batch->height : 0;
     uint32_t start = stream->count, count = code->constant_count;
-    compiler_adreno_constants(code, &uniforms,
+    compiler_adreno_constants(code, uniforms,
                               msm_load_state(stream, shader_block(stream, stage),
                                              MSM_STATE_CONSTANTS, 0, IS_A3XX ? 2 * count : count,
                                              4 * count));
@@ -229,7 +217,7 @@ void msm_emit_state(struct msm_queue *queue, struct msm_stream *stream, enum msm
     for (unsigned stage = 0; stage < MSM_STAGES && program->shaders[stage]; stage++) {
         const struct compiler_adreno_code *code = program->shaders[stage]->code;
         if (call->changes & DEVICE_CHANGED_UNIFORMS && code->constant_count)
-            emit_constants(queue, stream, stage, code, call->bindings);
+            emit_constants(stream, stage, code, &call->uniforms);
         if (call->changes & DEVICE_CHANGED_TEXTURES && code->sampler_count)
             msm_emit_textures(queue, stream, stage, code, call);
     }

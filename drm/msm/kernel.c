@@ -2,7 +2,6 @@
 #include "drm/msm/msm.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 int msm_get_parameter(const struct drm_device *device, uint32_t parameter, uint64_t *value)
 {
@@ -52,6 +51,11 @@ void msm_add_commands(struct msm_queue *queue)
     msm_stream_reset(stream, stream->generation);
 }
 
+static struct drm_msm_gem_submit_bo *listed(const struct msm_queue *queue)
+{
+    return queue->base.listed;
+}
+
 /* A captured job has the address and the number of words of each stream. */
 static void capture(struct msm_queue *queue)
 {
@@ -60,7 +64,7 @@ static void capture(struct msm_queue *queue)
     for (uint32_t i = 0; i < queue->command_count; i++) {
         const struct drm_msm_gem_submit_cmd *command = &queue->commands[i];
         streams[i][0] =
-            (uint32_t)queue->buffers[command->submit_idx].presumed + command->submit_offset;
+            (uint32_t)listed(queue)[command->submit_idx].presumed + command->submit_offset;
         streams[i][1] = command->size / sizeof(uint32_t);
     }
     snprintf(model, sizeof(model), "a%u", msm_device(queue->base.device)->gpu_id);
@@ -74,23 +78,16 @@ int msm_submit(struct drm_queue *base, uint64_t job)
 {
     struct msm_queue *queue = msm_queue(base);
     const struct drm_uses *uses = &base->batch.buffers;
-    if (uses->count > queue->buffer_capacity) {
-        void *buffers = realloc(queue->buffers, uses->capacity * sizeof(*queue->buffers));
-        if (!buffers)
-            return ENOMEM;
-        queue->buffers = buffers;
-        queue->buffer_capacity = uses->capacity;
-    }
     for (uint32_t i = 0; i < uses->count; i++) {
         const struct drm_buffer *buffer = uses->list[i].object;
-        queue->buffers[i] = (struct drm_msm_gem_submit_bo){
+        listed(queue)[i] = (struct drm_msm_gem_submit_bo){
             MSM_SUBMIT_BO_READ | (uses->list[i].access & DRM_WRITE ? MSM_SUBMIT_BO_WRITE : 0),
             buffer->handle, buffer->address};
     }
     struct drm_msm_gem_submit request = {.flags = MSM_PIPE_3D0,
                                          .nr_bos = uses->count,
                                          .nr_cmds = queue->command_count,
-                                         .bos = (uintptr_t)queue->buffers,
+                                         .bos = (uintptr_t)queue->base.listed,
                                          .cmds = (uintptr_t)queue->commands};
     if (base->device->capture.path)
         capture(queue);

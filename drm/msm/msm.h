@@ -72,8 +72,6 @@ struct msm_queue {
 
     struct drm_msm_gem_submit_cmd commands[MSM_MOST_COMMAND_BUFFERS];
     uint32_t command_count;
-    struct drm_msm_gem_submit_bo *buffers;
-    uint32_t buffer_capacity;
 };
 
 static inline struct msm_queue *msm_queue(struct drm_queue *queue)

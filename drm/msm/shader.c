@@ -3,7 +3,6 @@
 #include "util/log.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The shader processor fetches ahead of the last instruction. */
 enum { PREFETCHED_BYTES = 128 };
@@ -23,36 +22,27 @@ static void make_key(const struct device_program *program, enum compiler_stage s
     *key = (struct compiler_adreno_key){
         .stage = stage,
         .generation = msm_device(drm_device(program->device))->generation == MSM_A3XX ? 3 : 4,
-        .variant = {.half = stage == COMPILER_FRAGMENT,
-                    .flat = state->flat,
-                    .two_side = state->two_side},
+        .variant = drm_variant_key(state, stage == COMPILER_FRAGMENT),
     };
-    memcpy(key->variant.clamp, state->clamp, sizeof(state->clamp));
     for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++)
         key->half_targets |= (uint8_t)(fits_halves(state->targets[i].format) << i);
     compiler_adreno_key_reduce(program->source, key);
 }
 
 static bool build(const struct device_program *program, const struct compiler_adreno_key *key,
-                  struct msm_shader *shader)
+                  struct msm_shader *shader, struct util_error *error)
 {
-    struct util_error error;
     shader->code =
-        compiler_adreno_compile(program->source, key, &(struct compiler_options){0}, &error);
-    if (!shader->code) {
-        util_debug(UTIL_DEBUG_DEVICE, "a variant did not compile: %s", error.message);
+        compiler_adreno_compile(program->source, key, &(struct compiler_options){0}, error);
+    if (!shader->code)
         return false;
-    }
     util_debug(UTIL_DEBUG_VARIANTS, "%s shader%s%s%s: %u instructions, %u + %u registers",
                key->stage == COMPILER_VERTEX ? "vertex" : "fragment",
                key->variant.binning ? ", binning" : "", key->variant.flat ? ", flat" : "",
                key->variant.two_side ? ", two sides" : "", shader->code->instructions,
                shader->code->full_registers, shader->code->half_registers);
-    size_t size = shader->code->word_count * sizeof(uint64_t);
-    shader->memory = drm_memory_create(drm_device(program->device), size + PREFETCHED_BYTES,
-                                       DRM_KIND_CODE, DRM_MEMORY_ZEROED);
-    if (shader->memory)
-        memcpy(shader->memory->bytes, shader->code->words, size);
+    shader->memory = drm_code_create(program, shader->code->words,
+                                     shader->code->word_count * sizeof(uint64_t), PREFETCHED_BYTES);
     return shader->memory;
 }
 
@@ -66,39 +56,29 @@ static void destroy(void *code)
     free(variant);
 }
 
-static void *compile(const struct device_program *program, const void *wanted)
+static void *compile(const struct device_program *program, const void *wanted,
+                     struct util_error *error)
 {
     struct compiler_adreno_key key = *(const struct compiler_adreno_key *)wanted;
     struct msm_variant *variant = calloc(1, sizeof(*variant));
     if (!variant)
         return NULL;
-    bool built = build(program, &key, &variant->full);
+    bool built = build(program, &key, &variant->full, error);
     key.variant.binning = true;
-    if (built && (key.stage != COMPILER_VERTEX || build(program, &key, &variant->binning)))
+    if (built && (key.stage != COMPILER_VERTEX || build(program, &key, &variant->binning, error)))
         return variant;
     destroy(variant);
     return NULL;
 }
 
-/* Compiles the usual variants, which the first draw then finds. Only a failure is compiled again,
- * for its message. */
+/* Compiles the usual variants, which the first draw then finds. */
 static enum device_result check(struct device_program *program, struct util_text *log)
 {
     static const struct device_pipeline_state usual = {.targets[0].format = UTIL_FORMAT_R8G8B8A8};
-    for (int stage = COMPILER_VERTEX; stage <= COMPILER_FRAGMENT; stage++) {
-        if (device_program_compile(program, stage, &usual))
-            continue;
-        struct compiler_adreno_key key;
-        struct util_error error = {.status = UTIL_OUT_OF_MEMORY};
-        make_key(program, stage, &usual, &key);
-        compiler_adreno_destroy(
-            compiler_adreno_compile(program->source, &key, &(struct compiler_options){0}, &error));
-        if (error.status == UTIL_OUT_OF_MEMORY || error.status == UTIL_OK)
-            return DEVICE_OUT_OF_MEMORY;
-        util_text_printf(log, "error: %s\n", error.message);
-        return DEVICE_DOES_NOT_FIT;
-    }
-    return DEVICE_OK;
+    enum device_result result = DEVICE_OK;
+    for (int stage = COMPILER_VERTEX; result == DEVICE_OK && stage <= COMPILER_FRAGMENT; stage++)
+        result = device_variant_check(device_program_compile(program, stage, &usual), log);
+    return result;
 }
 
 const struct device_compiler_impl msm_compiler_impl = {sizeof(struct compiler_adreno_key), make_key,

@@ -70,7 +70,7 @@ static uint32_t *set_up_vertices(uint32_t *words, const struct nouveau_device *d
     PUT(3D_RUNOUT_ADDRESS, ADDRESS(device->zeros->address));
     for (unsigned i = 0; i < COMPILER_MAX_ATTRIBUTES; i++)
         PUT_AT(3D_ARRAY_DIVISOR, i, 1);
-    PUT(3D_ATTRIBUTE_4F, 0, 0, 0, nouveau_bits(1));
+    PUT(3D_ATTRIBUTE_4F, 0, 0, 0, drm_float_bits(1));
     PUT(3D_RESTART_WITH_ARRAYS, true);
     PUT(3D_EDGEFLAG, true);
     if (device->chipset >= nouveau_methods[NOUVEAU_3D_VERTEX_ID_BASE].first_chipset)
@@ -83,7 +83,7 @@ static uint32_t *set_up_rasterizer(uint32_t *words)
 {
     for (unsigned i = 0; i < VIEWPORTS; i++) {
         PUT_AT(3D_VIEWPORT_HORIZ, i, PACK(3D_VIEWPORT_HORIZ_SIZE, NOUVEAU_MAX_SIZE),
-               PACK(3D_VIEWPORT_VERT_SIZE, NOUVEAU_MAX_SIZE), 0, nouveau_bits(1));
+               PACK(3D_VIEWPORT_VERT_SIZE, NOUVEAU_MAX_SIZE), 0, drm_float_bits(1));
         PUT_AT(3D_SCISSOR_ENABLE, i, true, PACK(3D_SCISSOR_HORIZ_MAX, NOUVEAU_MAX_SIZE),
                PACK(3D_SCISSOR_VERT_MAX, NOUVEAU_MAX_SIZE));
     }
@@ -110,7 +110,7 @@ static uint32_t *set_up_rasterizer(uint32_t *words)
     PUT(3D_OFFSET_CLAMP, 0);
     PUT(3D_LINE_SMOOTH, false);
     PUT(3D_LINE_STIPPLE_ENABLE, false);
-    PUT(3D_POINT_SIZE, nouveau_bits(1));
+    PUT(3D_POINT_SIZE, drm_float_bits(1));
     PUT(3D_POINT_SPRITE_ENABLE, true);
     PUT(3D_POINT_SMOOTH, false);
     PUT(3D_POINT_RULES, 0);

@@ -14,19 +14,14 @@ enum {
 
 static void describe(struct device_caps *caps)
 {
-    caps->shader = (struct compiler_limits){
-        .vertex_attributes = COMPILER_MAX_ATTRIBUTES,
-        /* The position takes one, and the point's size and coordinates another. */
-        .varying_vectors = COMPILER_TESLA_SLOTS / 4 - 2,
-        .vertex_uniform_vectors = UNIFORM_VECTORS,
-        .fragment_uniform_vectors = UNIFORM_VECTORS,
-        .vertex_samplers = COMPILER_TESLA_SAMPLERS,
-        .fragment_samplers = COMPILER_TESLA_SAMPLERS,
-        .combined_samplers = COMPILER_MAX_SAMPLERS,
-        .draw_buffers = 1,
-        .extensions = COMPILER_OES_STANDARD_DERIVATIVES | COMPILER_EXT_SHADER_TEXTURE_LOD |
-                      COMPILER_OES_EGL_IMAGE_EXTERNAL,
-        .fragment_high_precision = 1};
+    /* The position takes one, and the point's size and coordinates another. */
+    caps->shader.varying_vectors = COMPILER_TESLA_SLOTS / 4 - 2;
+    caps->shader.vertex_uniform_vectors = UNIFORM_VECTORS;
+    caps->shader.fragment_uniform_vectors = UNIFORM_VECTORS;
+    caps->shader.vertex_samplers = COMPILER_TESLA_SAMPLERS;
+    caps->shader.fragment_samplers = COMPILER_TESLA_SAMPLERS;
+    caps->shader.extensions |= COMPILER_EXT_SHADER_TEXTURE_LOD;
+    caps->shader.fragment_high_precision = 1;
     caps->max_texture_size = caps->max_viewport_size = NOUVEAU_MAX_SIZE;
     caps->max_samples = 4;
     caps->subpixel_bits = 8;
@@ -36,7 +31,6 @@ static void describe(struct device_caps *caps)
     caps->max_line_width = 10;
     for (unsigned format = 0; format < UTIL_FORMAT_COUNT; format++)
         caps->formats[format] = nouveau_format(format)->usage;
-    caps->formats[UTIL_FORMAT_R8] |= DEVICE_USE_BUFFER;
     caps->modifiers[0] = nouveau_tiled_modifier();
     caps->modifiers[1] = DEVICE_MODIFIER_LINEAR;
     caps->modifier_count = 2;
@@ -120,6 +114,7 @@ const struct drm_family nouveau_family = {
     .driver = "nouveau",
     .device_size = sizeof(struct nouveau_device),
     .queue_size = sizeof(struct nouveau_queue),
+    .listed_size = sizeof(struct drm_nouveau_gem_pushbuf_bo),
     .compiler = &nouveau_compiler_impl,
     .init = init,
     .finish = finish,

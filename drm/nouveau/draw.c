@@ -20,12 +20,12 @@ static void emit_pipeline(struct nouveau_queue *queue, const struct nouveau_pipe
 
 static uint32_t *put_viewport(uint32_t *words, const struct device_dynamic_state *dynamic)
 {
-    float x = (float)dynamic->viewport.width / 2, y = (float)dynamic->viewport.height / 2;
-    float near = dynamic->depth_near, far = dynamic->depth_far;
-    PUT(3D_VIEWPORT, nouveau_bits(x), nouveau_bits(y), nouveau_bits((far - near) / 2),
-        nouveau_bits((float)dynamic->viewport.x + x), nouveau_bits((float)dynamic->viewport.y + y),
-        nouveau_bits((far + near) / 2));
-    return PUT(3D_DEPTH_NEAR, nouveau_bits(UTIL_MIN(near, far)), nouveau_bits(UTIL_MAX(near, far)));
+    float near = dynamic->depth_near, far = dynamic->depth_far, scale[3], offset[3];
+    drm_viewport(dynamic, scale, offset);
+    PUT(3D_VIEWPORT, drm_float_bits(scale[0]), drm_float_bits(scale[1]), drm_float_bits(scale[2]),
+        drm_float_bits(offset[0]), drm_float_bits(offset[1]), drm_float_bits(offset[2]));
+    return PUT(3D_DEPTH_NEAR, drm_float_bits(UTIL_MIN(near, far)),
+               drm_float_bits(UTIL_MAX(near, far)));
 }
 
 static uint32_t *put_settings(uint32_t *words, const struct device_dynamic_state *dynamic,
@@ -40,13 +40,13 @@ static uint32_t *put_settings(uint32_t *words, const struct device_dynamic_state
     bool offset = dynamic->offset_factor != 0 || dynamic->offset_units != 0;
     PUT_AT(3D_OFFSET_ENABLE, OFFSET_OF_TRIANGLES, offset);
     if (offset) {
-        PUT(3D_OFFSET_FACTOR, nouveau_bits(dynamic->offset_factor));
-        PUT(3D_OFFSET_UNITS, nouveau_bits(2 * dynamic->offset_units));
+        PUT(3D_OFFSET_FACTOR, drm_float_bits(dynamic->offset_factor));
+        PUT(3D_OFFSET_UNITS, drm_float_bits(2 * dynamic->offset_units));
     }
-    PUT(3D_LINE_WIDTH, nouveau_bits(dynamic->line_width));
+    PUT(3D_LINE_WIDTH, drm_float_bits(dynamic->line_width));
     const float *color = dynamic->blend_color;
-    PUT(3D_BLEND_COLOR, nouveau_bits(color[0]), nouveau_bits(color[1]), nouveau_bits(color[2]),
-        nouveau_bits(color[3]));
+    PUT(3D_BLEND_COLOR, drm_float_bits(color[0]), drm_float_bits(color[1]),
+        drm_float_bits(color[2]), drm_float_bits(color[3]));
     for (unsigned side = 0; side < 2; side++)
         PUT_AT(3D_STENCIL_REF, side, dynamic->stencil[side].reference,
                dynamic->stencil[side].write_mask, dynamic->stencil[side].compare_mask);

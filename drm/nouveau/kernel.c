@@ -132,6 +132,11 @@ static void add_fence(struct nouveau_queue *queue, uint64_t job)
     nouveau_end_push(queue);
 }
 
+static struct drm_nouveau_gem_pushbuf_bo *listed(const struct nouveau_queue *queue)
+{
+    return queue->base.listed;
+}
+
 static void list_buffers(struct nouveau_queue *queue)
 {
     const struct drm_uses *uses = &queue->base.batch.buffers;
@@ -140,7 +145,7 @@ static void list_buffers(struct nouveau_queue *queue)
         uint32_t domains = buffer->dma_buf >= 0 ? NOUVEAU_GEM_DOMAIN_VRAM | NOUVEAU_GEM_DOMAIN_GART
                            : buffer->gpu_only   ? NOUVEAU_GEM_DOMAIN_VRAM
                                                 : NOUVEAU_GEM_DOMAIN_GART;
-        queue->buffers[i] = (struct drm_nouveau_gem_pushbuf_bo){
+        listed(queue)[i] = (struct drm_nouveau_gem_pushbuf_bo){
             .handle = buffer->handle,
             .read_domains = domains,
             .write_domains = uses->list[i].access & DRM_WRITE ? domains : 0,
@@ -195,14 +200,15 @@ int nouveau_submit(struct drm_queue *base, uint64_t job)
         return error;
     add_fence(queue, job);
     add_prelude(queue);
-    if (base->batch.failed || base->batch.buffers.count > NOUVEAU_GEM_MAX_BUFFERS)
+    if (base->batch.failed ||
+        base->batch.buffers.count > UTIL_MIN(base->listed_capacity, NOUVEAU_GEM_MAX_BUFFERS))
         return ENOMEM;
     if (base->device->capture.path)
         capture(queue);
     list_buffers(queue);
     struct drm_nouveau_gem_pushbuf request = {.channel = (uint32_t)device->channel,
                                               .nr_buffers = base->batch.buffers.count,
-                                              .buffers = (uintptr_t)queue->buffers,
+                                              .buffers = (uintptr_t)queue->base.listed,
                                               .nr_push = queue->push_count,
                                               .push = (uintptr_t)queue->pushes};
     error = drm_ioctl(base->device->fd, NOUVEAU_IOCTL_GEM_PUSHBUF, &request);
@@ -210,7 +216,7 @@ int nouveau_submit(struct drm_queue *base, uint64_t job)
         device->killed = true;
     if (error)
         return error;
-    device->job_buffers[job % DRM_MAX_JOBS] = queue->buffers[queue->pushes[0].bo_index].handle;
+    device->job_buffers[job % DRM_MAX_JOBS] = listed(queue)[queue->pushes[0].bo_index].handle;
     device->has_baseline = true;
     queue->unsubmitted = false;
     return 0;

@@ -139,7 +139,6 @@ struct nouveau_queue {
     } segment;
 
     struct drm_nouveau_gem_pushbuf_push pushes[NOUVEAU_GEM_MAX_PUSH]; /* by address until submit */
-    struct drm_nouveau_gem_pushbuf_bo buffers[NOUVEAU_GEM_MAX_BUFFERS];
     uint32_t overflow[NOUVEAU_MOST_WORDS]; /* takes the words of a batch that has failed */
 };
 

@@ -137,7 +137,7 @@ uint32_t nouveau_clear(struct drm_queue *base, const struct device_clear *clear)
                      PACK(3D_CLEAR_BUFFERS_STENCIL, (aspects & DEVICE_STENCIL) != 0);
     const uint32_t *color = clear->color.u;
     uint32_t *words = put_screen_scissor(nouveau_reserve(queue, NOUVEAU_ROOM), clear->rect);
-    PUT(3D_CLEAR_COLOR, color[0], color[1], color[2], color[3], nouveau_bits(clear->depth));
+    PUT(3D_CLEAR_COLOR, color[0], color[1], color[2], color[3], drm_float_bits(clear->depth));
     PUT(3D_CLEAR_STENCIL, clear->stencil);
     util_for_each_bit (i, aspects & DEVICE_ALL_COLORS) {
         PUT(3D_CLEAR_BUFFERS, tests | PACK(3D_CLEAR_BUFFERS_CHANNELS, clear->color_mask) |

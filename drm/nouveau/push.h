@@ -85,10 +85,3 @@ static inline uint32_t *nouveau_repeat(uint32_t *words, uint32_t place, uint32_t
     }
     return words;
 }
-
-static inline uint32_t nouveau_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof(bits));
-    return bits;
-}

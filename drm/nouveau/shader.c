@@ -37,9 +37,8 @@ static void make_key(const struct device_program *program, enum compiler_stage s
     *key = (struct compiler_tesla_key){
         .stage = stage,
         .chipset = (uint8_t)nouveau_device(drm_device(program->device))->chipset,
-        .variant = {.flat = state->flat, .two_side = state->two_side},
+        .variant = drm_variant_key(state, false),
     };
-    memcpy(key->variant.clamp, state->clamp, sizeof(state->clamp));
     /* Every multisample texture has four samples. */
     memset(key->sample_shifts, 2, sizeof(key->sample_shifts));
     compiler_tesla_key_reduce(program->source, key);
@@ -69,11 +68,11 @@ static void destroy(void *code)
     free(code);
 }
 
-static void *compile(const struct device_program *program, const void *key)
+static void *compile(const struct device_program *program, const void *key,
+                     struct util_error *error)
 {
     static const char *const names[] = {"vertex", "fragment", "geometry", "compute"};
-    struct util_error error;
-    struct compiler_tesla_code *code = build(program, key, &error);
+    struct compiler_tesla_code *code = build(program, key, error);
     struct nouveau_shader *shader = code ? malloc(sizeof(*shader)) : NULL;
     if (!shader) {
         compiler_tesla_destroy(code);
@@ -94,25 +93,19 @@ static enum device_result check(struct device_program *program, struct util_text
     for (size_t i = 0; i < UTIL_COUNT(order); i++) {
         if (!program->source->stages[order[i]])
             continue;
-        const struct nouveau_shader *shader = device_program_compile(program, order[i], &usual);
-        struct util_error error = {.status = UTIL_OUT_OF_MEMORY};
+        const struct device_variant *variant = device_program_compile(program, order[i], &usual);
+        enum device_result result = device_variant_check(variant, log);
+        if (result != DEVICE_OK)
+            return result;
+        const struct nouveau_shader *shader = variant->code;
         struct compiler_tesla_linkage linkage;
-        if (!shader) {
-            struct compiler_tesla_key key;
-            make_key(program, order[i], &usual, &key);
-            compiler_tesla_destroy(build(program, &key, &error));
-        } else if (producer && !compiler_tesla_link(producer->code, shader->code, &linkage)) {
-            util_refuse(&error, UTIL_LIMIT,
-                        "the program does not fit: more than %d words pass between stages",
-                        COMPILER_TESLA_SLOTS);
-        } else {
-            producer = shader;
-            continue;
+        if (producer && !compiler_tesla_link(producer->code, shader->code, &linkage)) {
+            util_text_printf(
+                log, "error: the program does not fit: more than %d words pass between stages\n",
+                COMPILER_TESLA_SLOTS);
+            return DEVICE_DOES_NOT_FIT;
         }
-        if (error.status == UTIL_OUT_OF_MEMORY || error.status == UTIL_OK)
-            return DEVICE_OUT_OF_MEMORY;
-        util_text_printf(log, "error: %s\n", error.message);
-        return DEVICE_DOES_NOT_FIT;
+        producer = shader;
     }
     return DEVICE_OK;
 }
