@@ -159,7 +159,11 @@ void compiler_tesla_disassemble(const struct compiler_tesla_code *code, struct u
     for (uint32_t at = 0; at < code->word_count; at += nv50_word_count(words[at])) {
         struct nv50_instruction instruction;
         nv50_decode(words + at, &instruction);
-        util_text_printf(text, "%05x: ", 4 * at);
+        util_text_printf(text, "%05x: %08x ", 4 * at, words[at]);
+        if (nv50_word_count(words[at]) == 2)
+            util_text_printf(text, "%08x  ", words[at + 1]);
+        else
+            util_text_printf(text, "%10s", "");
         nv50_print(text, &instruction);
         util_text_printf(text, "\n");
     }

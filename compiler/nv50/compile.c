@@ -127,6 +127,7 @@ struct nv50_code *nv50_compile(const struct compiler_program *program,
         .shader = shader,
         .level = program->level,
         .affine = program->level && has_unit_w(program),
+        .is_last = key->stage == COMPILER_GEOMETRY || !program->stages[COMPILER_GEOMETRY],
         .code = code,
     };
     if (!generate(&context, program, true) && !generate(&context, program, false))

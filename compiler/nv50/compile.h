@@ -86,6 +86,7 @@ struct nv50_context {
     const struct ir_shader *shader; /* lowered */
     unsigned level;
     bool affine;      /* every vertex has a w of 1, so nothing needs perspective */
+    bool is_last;     /* its vertices go to the rasteriser */
     bool uses_halves; /* which only the first 64 registers have */
     struct backend_uniforms uniforms;
     uint32_t fixed_words; /* of the recipe, which must keep their places */

@@ -62,6 +62,14 @@ void nv50_declare_geometry(struct nv50_selector *selector)
                   code->geometry.max_vertices, code->result_count, MAX_EMITTED_WORDS);
 }
 
+static struct nv50_value clamp_point_size(struct nv50_selector *selector, struct nv50_value size)
+{
+    struct nv50_value largest = nv50_float(selector, COMPILER_TESLA_POINT_SIZE);
+    if (size.kind == NV50_UNIFORM)
+        return nv50_on_cpu(selector, IR_OP_FMIN, nv50_plain(selector, size), largest);
+    return NV50_COMPUTE(selector, FLOAT_MINIMUM, size, largest);
+}
+
 void nv50_select_store(struct nv50_selector *selector, const struct ir_instr *instr)
 {
     if (instr->op != IR_OP_STORE_OUTPUT) {
@@ -72,6 +80,9 @@ void nv50_select_store(struct nv50_selector *selector, const struct ir_instr *in
     for (unsigned i = 0; i < instr->sources[0].count; i++) {
         struct nv50_value value = nv50_read(selector, instr->sources[0], i);
         unsigned slot = instr->port.slot, component = instr->port.component + i;
+        if (selector->context->is_last && !component &&
+            selector->context->shader->outputs[slot].semantic == IR_SEMANTIC_POINT_SIZE)
+            value = clamp_point_size(selector, value);
         selector->outputs[slot][component] = value;
         if (selector->code->stage != COMPILER_GEOMETRY)
             continue;

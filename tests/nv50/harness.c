@@ -2,6 +2,7 @@
 
 #include "tools/vgpu/tesla/draw.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -176,6 +177,15 @@ static void execute(struct vgpu_job *job, const struct compiler_tesla_code *code
     current->discarded = warps->discarded;
 }
 
+static void print_code(const struct compiler_tesla_code *code)
+{
+    static const char *const names[] = {"vertex", "fragment", "geometry", "compute"};
+    struct util_text text = {0};
+    compiler_tesla_disassemble(code, &text);
+    printf("# harness: %s\n%s", names[code->stage], util_text_string(&text));
+    util_text_finish(&text);
+}
+
 const char *harness_run(struct harness *harness, const struct compiler_tesla_code *code)
 {
     static struct vgpu_job job;
@@ -186,6 +196,8 @@ const char *harness_run(struct harness *harness, const struct compiler_tesla_cod
     gpu.draw = &draw;
     current = harness;
     current_code = code;
+    if (getenv("HARNESS_LISTING"))
+        print_code(code);
     if (!setjmp(job.escape))
         execute(&job, code);
     vgpu_job_finish(&job);

@@ -37,7 +37,7 @@ struct harness {
 
 uint8_t harness_chipset(const char *model);
 
-/* Returns NULL, or the rule that the code broke. */
+/* Returns NULL, or the rule that the code broke. If HARNESS_LISTING is set, it prints the code. */
 const char *harness_run(struct harness *harness, const struct compiler_tesla_code *code);
 
 /* One component of an output of the last run. For a geometry program, `lane` is an emitted vertex.

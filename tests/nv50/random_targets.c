@@ -49,14 +49,6 @@ static void add_ballast(struct ir_shader *shader, unsigned count)
     }
 }
 
-static void print_code(const struct compiler_tesla_code *code)
-{
-    struct util_text text = {0};
-    compiler_tesla_disassemble(code, &text);
-    fputs(util_text_string(&text), stdout);
-    util_text_finish(&text);
-}
-
 static void run_program(struct ir_shader *shader, const struct random_program *random,
                         unsigned level, enum pressure pressure, struct random_results *results)
 {
@@ -83,8 +75,6 @@ static void run_program(struct ir_shader *shader, const struct random_program *r
     for (unsigned i = 0; i < RANDOM_LANES; i++)
         memcpy(harness.inputs[i], random->inputs[i], sizeof(random_ports));
     const char *violation = harness_run(&harness, code);
-    if (violation || getenv("RANDOM_LISTING"))
-        print_code(code);
     if (violation)
         util_fail(UTIL_INTERNAL, "seed %u: %s", seed, violation);
     memset(results, 0, sizeof(*results));
