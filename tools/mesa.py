@@ -3,8 +3,9 @@
 The suites are `shaders` (our own GLSL tests), `glmark2` (its validation), `piglit` (a fixed sample
 of its shader tests) and `programs` (some of its other tests). These long ones run only if they are
 named: `execution` (all of piglit's shader tests for GLSL 1.10, 1.30 and ES 3.00), `geometry` (its
-geometry tests for GLSL 1.50) and `compute`. The exit status is 0 if the failures are exactly those
-that tests/vgpu/mesa/known-failures lists, 1 if not, and 2 for wrong usage.
+geometry tests for GLSL 1.50), `compute`, and `features` (feedback, compressed textures, gathers,
+layers and more). The exit status is 0 if the failures are exactly those that
+tests/vgpu/mesa/known-failures lists, 1 if not, and 2 for wrong usage.
 """
 
 import argparse
@@ -30,7 +31,8 @@ LISTS = ROOT / "tests/vgpu/mesa"
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 SUITES = ("shaders", "glmark2", "piglit", "programs")
 WHOLE_SUITES = {"execution": ("glsl-1.10", "glsl-1.30", "glsl-es-3.00"),
-                "geometry": ("glsl-1.50",), "compute": ("arb_compute_shader",)}
+                "geometry": ("glsl-1.50",), "compute": ("arb_compute_shader",),
+                "features": ("arb_texture_query_lod",)}
 # Tesla has compute for ES 3.1 only, and piglit's tests ask for it by its desktop names.
 COMPUTE_EXTENSIONS = ("compute_shader", "shader_storage_buffer_object", "shader_atomic_counters",
                       "shader_image_load_store", "shader_image_size")

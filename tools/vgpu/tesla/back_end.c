@@ -1,7 +1,7 @@
-/* Render targets: tests, blending and clears. A pixel's samples lie in it as 2 by 1 or 2 by 2. */
+/* Render targets: tests, blending and clears. Samples lie in 2 by 1, 2 by 2 or 4 by 2 pixels. */
 #include "tools/vgpu/tesla/draw.h"
 
-#define MAX_SAMPLES_LOG 2
+#define MAX_SAMPLES_LOG 3
 #define BLEND_WORDS 8
 
 static unsigned sample_count(const struct tesla *gpu)
@@ -11,11 +11,16 @@ static unsigned sample_count(const struct tesla *gpu)
     return 1u << mode;
 }
 
+static unsigned width_shift(unsigned samples)
+{
+    return (samples > 1) + (samples > 4);
+}
+
 static uint8_t *sample_at(const struct tesla *gpu, const struct tesla_surface *surface,
                           unsigned samples, uint32_t x, uint32_t y, unsigned sample)
 {
-    return tesla_pixel(gpu, surface, (x << (samples > 1)) + sample % 2,
-                       (y << (samples > 2)) + sample / 2);
+    return tesla_pixel(gpu, surface, (x << width_shift(samples)) + sample % 2 + sample / 4 * 2,
+                       (y << (samples > 2)) + sample / 2 % 2);
 }
 
 static struct tesla_surface open_target(const struct tesla *gpu, unsigned output, uint32_t layer)
@@ -238,7 +243,7 @@ static void fill(struct tesla *gpu, const struct tesla_surface *surface, uint8_t
         tesla_screen_scissor(gpu),
         (struct vgpu_rectangle){x, y, x + (int)tesla_field(gpu, NOUVEAU_3D_VIEWPORT_HORIZ_SIZE),
                                 y + (int)tesla_field(gpu, NOUVEAU_3D_VIEWPORT_VERT_SIZE)});
-    unsigned samples = sample_count(gpu), wider = samples > 1, taller = samples > 2;
+    unsigned samples = sample_count(gpu), wider = width_shift(samples), taller = samples > 2;
     uint32_t end = UTIL_MIN(((uint32_t)area.x1 << wider) * surface->bytes, surface->pitch);
     tesla_render_to(gpu, surface);
     uint8_t set[NOUVEAU_GROUP_BYTES], kept[NOUVEAU_GROUP_BYTES];

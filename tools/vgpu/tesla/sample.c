@@ -22,14 +22,24 @@ static float quad_lod(const struct request *request, unsigned first_lane)
     /* A quad has one bias or level, which is why Mesa splits one whose pixels disagree. */
     bool has_level = opcode == NV50_SAMPLE_BIAS || opcode == NV50_SAMPLE_LEVEL;
     float given = has_level ? request->level[first_lane].f : 0;
-    float coord[3] = {0}, dx[3] = {0}, dy[3] = {0};
+    float coord[3], dx[3], dy[3];
     if (opcode == NV50_SAMPLE_LEVEL)
         return given;
-    for (unsigned i = 0; i < request->coordinate_count; i++) {
-        const union vgpu_value *quad = &request->arguments[i][first_lane & ~3u];
-        coord[i] = quad[0].f;
-        dx[i] = quad[1].f - quad[0].f;
-        dy[i] = quad[2].f - quad[0].f;
+    float corners[3][3] = {{0}};
+    for (unsigned pixel = 0; pixel < 3; pixel++)
+        for (unsigned i = 0; i < request->coordinate_count; i++)
+            corners[pixel][i] = request->arguments[i][(first_lane & ~3u) + pixel].f;
+    /* Programs scale each direction to its own face, so a quad across an edge is brought to one. */
+    for (unsigned pixel = 0; request->image->texture.cube && pixel < 3; pixel++) {
+        int major = vgpu_cube_face(corners[first_lane % 4 % 3]) / 2;
+        float scale = 1 / fabsf(corners[pixel][major]);
+        for (unsigned i = 0; isfinite(scale) && i < 3; i++)
+            corners[pixel][i] *= scale;
+    }
+    for (unsigned i = 0; i < 3; i++) {
+        coord[i] = corners[first_lane % 4 % 3][i];
+        dx[i] = corners[1][i] - corners[0][i];
+        dy[i] = corners[2][i] - corners[0][i];
     }
     return given +
            vgpu_texture_lod(&request->image->texture, &request->image->sampler, coord, dx, dy);

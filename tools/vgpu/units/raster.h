@@ -73,7 +73,7 @@ struct vgpu_raster {
     enum vgpu_fill fill_front, fill_back;
     bool bottom_edge_rule;  /* a bottom edge owns its samples, instead of a top one */
     unsigned subpixel_bits; /* 4 to 8 */
-    unsigned samples;       /* 1, 2 or 4 */
+    unsigned samples;       /* 1, 2, 4 or 8 */
     float line_width;
     /* Of triangles. `offset_units` is in depth, and a clamp of 0 is none. */
     float offset_factor, offset_units, offset_clamp;

@@ -25,9 +25,10 @@ struct shape {
 
 const uint8_t *vgpu_sample_position(unsigned samples, unsigned sample)
 {
-    /* The standard patterns of Direct3D and Vulkan, for 1, 2 and 4 samples. */
-    static const uint8_t positions[][2] = {{8, 8},  {12, 12}, {4, 4},  {6, 2},
-                                           {14, 6}, {2, 10},  {10, 14}};
+    /* The standard patterns of Direct3D and Vulkan, for 1, 2 and 4 samples, and Tesla's for 8. */
+    static const uint8_t positions[][2] = {{8, 8},  {12, 12}, {4, 4},  {6, 2},   {14, 6},
+                                           {2, 10}, {10, 14}, {1, 7},  {5, 3},   {3, 13},
+                                           {7, 11}, {9, 5},   {15, 1}, {11, 15}, {13, 9}};
     return positions[samples - 1 + sample];
 }
 
@@ -86,7 +87,7 @@ static void interpolate(const struct shape *shape, struct vgpu_quad *quad)
 static void scan_rows(const struct vgpu_raster *raster, const struct shape *shape,
                       const struct vgpu_rectangle *box, struct vgpu_quad *quad)
 {
-    int spans[2][4][2], left = box->x1, right = box->x0;
+    int spans[2][8][2], left = box->x1, right = box->x0;
     for (int row = 0; row < 2; row++) {
         for (unsigned sample = 0; sample < raster->samples; sample++) {
             int *span = spans[row][sample];
