@@ -12,7 +12,7 @@ if meson.is_cross_build()
 endif
 
 foreach folder : ['util', 'vgpu', 'ir', 'passes', 'ir3', 'glsl', 'shaders', 'tgsi', 'sampler', 'llvm', 'soft',
-                  'gles', 'egl', 'tools', 'drm', 'nv50', 'gpir']
+                  'gles', 'egl', 'tools', 'drm', 'nv50', 'gpir', 'ppir']
     subdir(folder)
 endforeach
 if not meson.is_cross_build()

@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    LONGEST_SELECTED_ARRAY = 4,
     CAUTIOUS_ROUND = 6, /* of spilling */
     LAST_ROUND = 10,
     /* Cells for each block, of which the analysis of liveness may hold all. */
@@ -140,6 +139,8 @@ static bool generate(const struct compiler_program *program, const struct ir_sha
     struct attempt attempts[2] = {0};
     ppir_select(&graph, shader, key, &code->public);
     ppir_count_uses(&graph);
+    ppir_move_factors(&graph);
+    ppir_absorb_modifiers(&graph);
     ppir_assemble(&find_code(&graph, attempts)->program, &graph.uniforms, arena, &code->public);
     bool fits = code->public.constant_count <= COMPILER_MALI_FRAGMENT_CONSTANTS &&
                 backend_finish_recipe(&graph.uniforms, arena, &code->recipe);
@@ -150,24 +151,12 @@ static bool generate(const struct compiler_program *program, const struct ir_sha
     return fits;
 }
 
-static bool has_only_floats(const struct ir_shader *shader)
-{
-    ir_walk (instr, ir_main(shader)) {
-        if (instr->type.base != IR_FLOAT && instr->type.base != IR_VOID &&
-            instr->op != IR_OP_CONSTANT)
-            return false;
-    }
-    return true;
-}
-
 void ppir_compile(const struct compiler_program *program, const struct compiler_mali_key *key,
                   const struct compiler_options *options, struct backend_mali_code *code)
 {
     struct ir_shader *shader = ir_shader_clone(program->stages[COMPILER_FRAGMENT]);
     pass_specialize(shader, &key->variant, options);
-    PASS_RUN(shader, options, pass_lower_indirects, LONGEST_SELECTED_ARRAY);
-    if (!has_only_floats(shader))
-        PASS_RUN(shader, options, pass_lower_to_floats);
+    ppir_lower(shader, program->level, options);
     if (!generate(program, shader, key, false, code) && !generate(program, shader, key, true, code))
         util_fail(UTIL_LIMIT, "it reads more than %d vectors of uniforms",
                   COMPILER_MALI_FRAGMENT_CONSTANTS);

@@ -11,6 +11,9 @@ void ppir_compile(const struct compiler_program *program, const struct compiler_
 /* The nearest half. A finite value stays finite. Needs no guard. */
 uint16_t ppir_to_half(uint32_t float_bits);
 
+/* Leaves only floats, and only arrays that are worth the stack. */
+void ppir_lower(struct ir_shader *shader, unsigned level, const struct compiler_options *options);
+
 /* Fills the graph from a shader that has only floats, and says in `code` what it samples. */
 void ppir_select(struct ppir_graph *graph, const struct ir_shader *shader,
                  const struct compiler_mali_key *key, struct compiler_mali_code *code);

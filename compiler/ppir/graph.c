@@ -28,6 +28,7 @@ struct ppir_operation *ppir_append(struct ppir_graph *graph, unsigned opcode, un
     operation->action.opcode = opcode;
     operation->number = graph->operations.count;
     operation->count = count;
+    operation->exact = graph->exact;
     operation->block = current_block(graph);
     UTIL_PUSH(graph->arena, graph->operations, operation);
     return operation;
@@ -282,8 +283,10 @@ static struct ppir_scalar add_lane(struct ppir_graph *graph, const struct lane *
 {
     struct ppir_scalar **known =
         (struct ppir_scalar **)util_map_slot(&graph->known, lane, sizeof(*lane));
-    if (*known)
+    if (*known) {
+        ppir_producer(graph, **known)->exact |= graph->exact;
         return **known;
+    }
     if (!*open || (*open)->action.opcode != lane->opcode || (*open)->action.test != lane->test) {
         *open = ppir_append(graph, lane->opcode, 0);
         (*open)->action.test = lane->test;

@@ -32,18 +32,20 @@ struct ppir_operation {
     struct ppir_block *block;
     struct ppir_vector sources[PPIR_SOURCES]; /* as a node's */
     uint8_t booleans;                         /* the lanes that are 0 or 1 */
+    bool exact;                               /* it may not be regrouped */
     /* A SET's merge. From a MERGE, `next_set` links them all. */
     struct ppir_operation *merge, *next_set;
 
     /* By lane, from ppir_count_uses(). */
     uint32_t uses[4];
     uint8_t modifiers[4];
-    uint8_t absorbed; /* lanes of a move whose modifier went to its source */
+    uint8_t absorbed; /* lanes whose first source has taken over their work */
 };
 
 struct ppir_graph {
     struct util_arena *arena;
     struct backend_uniforms uniforms;
+    bool exact;                                     /* for new operations */
     bool frugal;                                    /* arithmetic on uniforms stays in the shader */
     UTIL_ARRAY(struct ppir_operation *) operations; /* in the order of the code */
     UTIL_ARRAY(struct ppir_block *) blocks;         /* the last is the one being built */
@@ -98,5 +100,8 @@ struct ppir_vector ppir_sum(struct ppir_graph *graph, struct ppir_vector terms);
 /* A BRANCH or DISCARD that acts if the condition holds. */
 void ppir_append_test(struct ppir_graph *graph, unsigned opcode, struct ppir_scalar condition);
 
-/* Finds the live lanes, and moves output modifiers into the operations that can take them. */
+/* In this order, once the graph is built. */
 void ppir_count_uses(struct ppir_graph *graph);
+void ppir_move_factors(struct ppir_graph *graph);
+/* Moves output modifiers into the operations that can take them. */
+void ppir_absorb_modifiers(struct ppir_graph *graph);

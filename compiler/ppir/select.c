@@ -57,14 +57,33 @@ static void select_jump(struct ppir_selector *selector, const struct ir_instr *j
 
 static void select_block(struct ppir_selector *selector, const struct ir_block *block);
 
+/* Such a branch needs no instruction if its merge is set before the test. The merge is dead on the
+ * other path, which sets it again before anything reads it. */
+static bool only_passes_number(const struct ir_block *block)
+{
+    const struct ir_instr *jump = block->last, *instr = block->first;
+    while (instr->op == IR_OP_CONSTANT)
+        instr = instr->next;
+    return instr == jump && (jump->op == IR_OP_YIELD || jump->op == IR_OP_BREAK) &&
+           jump->source_count == 1 && ir_is_constant(jump->sources[0]);
+}
+
 static void select_if(struct ppir_selector *selector, const struct ir_instr *instr)
 {
-    struct ppir_block *test = current_block(selector);
+    struct ppir_block *test = current_block(selector), *skipped_to = NULL;
+    unsigned skipped = !only_passes_number(instr->blocks[0]);
+    if (only_passes_number(instr->blocks[skipped])) {
+        select_block(selector, instr->blocks[skipped]);
+        skipped_to = test->successors[0];
+    }
     ppir_append_test(selector->graph, PPIR_BRANCH, ppir_read(selector, instr->sources[0]).lanes[0]);
     for (unsigned side = 0; side < 2; side++) {
         test->successors[!side] = new_block(selector);
         begin_block(selector, test->successors[!side]);
-        select_block(selector, instr->blocks[side]);
+        if (skipped_to && side == skipped)
+            current_block(selector)->successors[0] = skipped_to;
+        else
+            select_block(selector, instr->blocks[side]);
     }
 }
 
@@ -130,6 +149,7 @@ static struct ppir_vector select_value(struct ppir_selector *selector, const str
 {
     struct ppir_graph *graph = selector->graph;
     struct ppir_vector value = {.count = instr->type.count};
+    graph->exact = instr->flags & IR_EXACT;
     switch (instr->op) {
     case IR_OP_CONSTANT:
         for (unsigned i = 0; i < value.count; i++)

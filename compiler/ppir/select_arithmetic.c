@@ -36,30 +36,29 @@ static struct ppir_vector weigh(struct ppir_graph *graph, struct ppir_vector a,
     return add(graph, a, multiply(graph, b, weight));
 }
 
-static struct ppir_vector interpolate(struct ppir_graph *graph, const struct ppir_vector *in,
-                                      bool exact)
+static struct ppir_vector interpolate(struct ppir_graph *graph, const struct ppir_vector *in)
 {
-    if (exact || is_uniform(in[2]))
+    if (graph->exact || is_uniform(in[2]))
         return weigh(graph, in[0], in[1], in[2]);
     return add(graph, multiply(graph, subtract(graph, in[1], in[0]), in[2]), in[0]);
 }
 
 /* An instruction has one condition. Only mix() gives GLSL ES 1.00 more, and it multiplies too. */
-static struct ppir_vector choose(struct ppir_graph *graph, const struct ppir_vector *in, bool exact)
+static struct ppir_vector choose(struct ppir_graph *graph, const struct ppir_vector *in)
 {
     unsigned conditions = 1;
     for (unsigned i = 1; i < in[0].count; i++)
         conditions += !ppir_same_scalar(in[0].lanes[i], in[0].lanes[i - 1]);
-    if (conditions > 2 && !exact)
+    if (conditions > 2 && !graph->exact)
         return weigh(graph, in[2], in[1], in[0]);
     return ppir_choose(graph, in[0], in[1], in[2]);
 }
 
 /* An angle that is already scaled by a uniform needs no second product. */
-static struct ppir_vector to_turns(struct ppir_graph *graph, struct ppir_vector angle, bool exact)
+static struct ppir_vector to_turns(struct ppir_graph *graph, struct ppir_vector angle)
 {
     struct ppir_vector factor = ppir_repeat(ppir_number(graph, 1).lanes[0], angle.count);
-    for (unsigned i = 0; i < angle.count && !exact; i++) {
+    for (unsigned i = 0; i < angle.count && !graph->exact; i++) {
         const struct ppir_operation *product = ppir_producer(graph, angle.lanes[i]);
         unsigned lane = angle.lanes[i].index % 4;
         if (product && product->action.opcode == PPIR_MUL &&
@@ -99,13 +98,12 @@ static struct ppir_vector expand(struct ppir_graph *graph, const struct ir_instr
         [IR_OP_FADD] = PPIR_ADD,     [IR_OP_FMUL] = PPIR_MUL,   [IR_OP_FMIN] = PPIR_MIN,
         [IR_OP_FMAX] = PPIR_MAX,     [IR_OP_FGE] = PPIR_GE,     [IR_OP_FEQ] = PPIR_EQ,
         [IR_OP_FNE] = PPIR_NE};
-    bool exact = instr->flags & IR_EXACT;
     if (direct[instr->op])
         return instr->source_count == 1 ? ppir_unary(graph, direct[instr->op], in[0])
                                         : ppir_binary(graph, direct[instr->op], in[0], in[1]);
     switch (instr->op) {
     case IR_OP_SELECT:
-        return choose(graph, in, exact);
+        return choose(graph, in);
     case IR_OP_FNEG:
         return ppir_negate(graph, in[0]);
     case IR_OP_FABS:
@@ -121,7 +119,7 @@ static struct ppir_vector expand(struct ppir_graph *graph, const struct ir_instr
     case IR_OP_FSIN:
     case IR_OP_FCOS:
         return ppir_unary(graph, instr->op == IR_OP_FSIN ? PPIR_SIN : PPIR_COS,
-                          to_turns(graph, in[0], exact));
+                          to_turns(graph, in[0]));
     case IR_OP_FSUB:
         return subtract(graph, in[0], in[1]);
     case IR_OP_FDIV:
@@ -136,7 +134,7 @@ static struct ppir_vector expand(struct ppir_graph *graph, const struct ir_instr
     case IR_OP_FMAD:
         return add(graph, multiply(graph, in[0], in[1]), in[2]);
     case IR_OP_FLERP:
-        return interpolate(graph, in, exact);
+        return interpolate(graph, in);
     case IR_OP_FLT:
         return ppir_binary(graph, PPIR_GT, in[1], in[0]);
     default:

@@ -41,8 +41,9 @@ static void absorb_modifier(struct ppir_graph *graph, struct ppir_operation *mov
 {
     struct ppir_scalar source = move->sources[0].lanes[lane];
     struct ppir_operation *producer = ppir_producer(graph, source);
-    if (!producer || producer->action.opcode >= PPIR_OPCODE_COUNT ||
-        producer->uses[source.index % 4] != 1 || producer->modifiers[source.index % 4])
+    if (!producer || producer->absorbed >> source.index % 4 & 1 ||
+        producer->action.opcode >= PPIR_OPCODE_COUNT || producer->uses[source.index % 4] != 1 ||
+        producer->modifiers[source.index % 4])
         return;
     producer->modifiers[source.index % 4] = move->modifiers[lane];
     move->absorbed |= 1u << lane;
@@ -60,6 +61,10 @@ void ppir_count_uses(struct ppir_graph *graph)
         uint32_t value = counter.pending.items[--counter.pending.count];
         use_sources(&counter, graph->operations.items[value / 4], value % 4);
     }
+}
+
+void ppir_absorb_modifiers(struct ppir_graph *graph)
+{
     for (uint32_t i = 0; i < graph->operations.count; i++) {
         struct ppir_operation *operation = graph->operations.items[i];
         for (unsigned lane = 0; operation->action.opcode == PPIR_MOV && lane < 4; lane++) {

@@ -54,6 +54,10 @@ static union ir_scalar scalar(struct generator *generator, enum ir_base base, un
         return (union ir_scalar){.i = (int32_t)bits >> (below(generator, 2) ? 28 : bits % 24)};
     if (special && (exact || plainness == 1))
         return (union ir_scalar){.f = floats[bits % (exact ? UTIL_COUNT(floats) : TAME_FLOATS)]};
+    if (generator->params.half) {
+        int shift = generator->params.exact ? 27 : 22;
+        return (union ir_scalar){.f = ldexpf((float)((int32_t)bits >> shift), shift - 30)};
+    }
     return (union ir_scalar){.f = (float)(int32_t)bits * 0x1p-30f};
 }
 
@@ -302,6 +306,22 @@ static bool quads_are_whole(const struct generator *generator)
            !generator->in_function && !generator->may_have_discarded;
 }
 
+static struct ir_ref lookup(struct generator *generator, unsigned depth)
+{
+    struct ir_ref sources[IR_SOURCE_COUNT] = {0};
+    uint8_t slot = below(generator, RANDOM_TEXTURES);
+    sources[IR_SOURCE_COORD] = expression(generator, IR_TYPE(IR_FLOAT, 2), depth);
+    if (!below(generator, 4))
+        sources[IR_SOURCE_PROJECTOR] =
+            positive(&generator->builder, expression(generator, IR_TYPE(IR_FLOAT, 1), 0));
+    if (!below(generator, 4)) {
+        unsigned kind = below(generator, 2) ? IR_SOURCE_BIAS : IR_SOURCE_LOD;
+        sources[kind] = expression(generator, IR_TYPE(IR_FLOAT, 1), 0);
+    }
+    return ir_texture(&generator->builder, IR_FLOAT,
+                      (struct ir_texture){.view = slot, .sampler = slot}, sources);
+}
+
 static struct ir_ref expression(struct generator *generator, struct ir_type type, unsigned depth)
 {
     struct ir_builder *builder = &generator->builder;
@@ -317,6 +337,8 @@ static struct ir_ref expression(struct generator *generator, struct ir_type type
                               (generator->params.fine_derivatives ? IR_OP_DDX_FINE : IR_OP_DDX) +
                                   below(generator, generator->params.for_gpu ? 2 : 4),
                               value);
+    } else if (kind > 21 && type.base == IR_FLOAT && generator->params.half) {
+        value = swizzled(generator, lookup(generator, depth - 1), type.count);
     } else if (kind < 3) {
         value = expression(generator, IR_TYPE(type.base, 1 + below(generator, 4)), depth);
         value = swizzled(generator, value, type.count);
@@ -493,6 +515,18 @@ static void declare(struct generator *generator)
     }
 }
 
+static void put_inputs_in_planes(struct random_program *program)
+{
+    for (unsigned k = 0; k < RANDOM_LANES * RANDOM_PORTS; k++) {
+        random_ports *quad = program->inputs + (size_t)(k / RANDOM_PORTS / 4) * 4;
+        unsigned port = k % RANDOM_PORTS, i = k / RANDOM_PORTS % 4;
+        if (port < RANDOM_PORTS - 1)
+            quad[3][port][i].f = quad[1][port][i].f + quad[2][port][i].f - quad[0][port][i].f;
+        else
+            quad[3][port][i].i = quad[1][port][i].i + quad[2][port][i].i - quad[0][port][i].i;
+    }
+}
+
 void random_generate(struct random_program *program, struct random_params params)
 {
     struct ir_shader *shader = ir_shader_create(params.stage);
@@ -522,4 +556,6 @@ void random_generate(struct random_program *program, struct random_params params
                 scalar(&generator, slot < RANDOM_PORTS - 1 ? IR_FLOAT : IR_INT, 5);
         }
     }
+    if (params.half)
+        put_inputs_in_planes(program);
 }

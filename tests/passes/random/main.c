@@ -11,16 +11,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SET_ASIDE_PERCENT = 5, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
+enum { MAX_SET_ASIDE_PERCENT = 5, MAX_SKIPPED_PERCENT = 25, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 struct run {
     uint32_t first, count, statements, targets;
-    bool print, for_gpu, floats_only, vertex_only, fine_derivatives;
+    bool print, for_gpu, floats_only, vertex_only, fine_derivatives, half;
 
     uint32_t seed; /* the first of the batch */
     const char *step;
     uint32_t set_aside, disagreements, missing;
-    uint64_t instructions;
+    uint64_t instructions, values, skipped;
 };
 
 static void print_shader(void *data UTIL_UNUSED, const char *pass, const struct ir_shader *shader)
@@ -70,9 +70,11 @@ static void run_batch(void *data)
         enum compiler_stage stage = run->vertex_only ? COMPILER_VERTEX : COMPILER_FRAGMENT;
         random_generate(&programs[i], (struct random_params){seed, run->statements, seed % 2 == 0,
                                                              stage, run->for_gpu, run->floats_only,
-                                                             run->fine_derivatives});
+                                                             run->fine_derivatives, run->half});
         random_find_reference(&programs[i], &references[i]);
         run->set_aside += references[i].ill_conditioned;
+        run->values += references[i].values;
+        run->skipped += references[i].skipped;
         run->instructions += programs[i].shader->instr_count;
     }
     util_for_each_bit (target, run->targets)
@@ -116,6 +118,7 @@ static bool read_arguments(struct run *run, int count, char **arguments)
         run->for_gpu |= random_targets[target].is_gpu;
         run->floats_only |= random_targets[target].floats_only;
         run->fine_derivatives |= random_targets[target].fine_derivatives;
+        run->half |= random_targets[target].half;
         run->vertex_only |= random_targets[target].vertex_only;
     }
     return run->targets && run->count;
@@ -148,9 +151,13 @@ int main(int count, char **arguments)
     printf("seeds %u to %u: %u disagreements, %u set aside (%.2f%%), %.0f instructions a program\n",
            run.first, run.first + run.count - 1, run.disagreements, run.set_aside, percent,
            (double)run.instructions / run.count);
+    double skipped = run.half ? 100.0 * (double)run.skipped / (double)run.values : 0;
+    if (run.half)
+        printf("%.1f%% of the values are too uncertain in fp16 to compare\n", skipped);
     util_for_each_bit (target, run.missing)
         printf("%s is missing from this build or machine\n", random_targets[target].name);
-    if (run.disagreements || percent >= MAX_SET_ASIDE_PERCENT)
+    if (run.disagreements || (!run.half && percent >= MAX_SET_ASIDE_PERCENT) ||
+        skipped >= MAX_SKIPPED_PERCENT)
         return EXIT_FAILURE;
     return run.missing ? EXIT_SKIPPED : EXIT_SUCCESS;
 }

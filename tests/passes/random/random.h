@@ -9,6 +9,7 @@ enum {
     RANDOM_UNIFORMS = 4,
     RANDOM_BATCH = 8,
     RANDOM_LONGEST_ARRAY = 6,
+    RANDOM_TEXTURES = 2,
 };
 
 typedef union ir_scalar random_ports[RANDOM_PORTS][4];
@@ -25,7 +26,13 @@ struct random_params {
      * operations, no infinity or NaN, and no difference between the zeros. */
     bool floats_only;
     bool fine_derivatives; /* a GPU has these in place of the coarse ones */
+    /* With `floats_only`, for a GPU that computes in fp16: the data fit in it, each quad's inputs
+     * lie in a plane, and there are textures. */
+    bool half;
 };
+
+/* Of 2 by 2 texels from 0 to 1, filtered linearly and clamped to their edges. */
+extern const float random_texels[RANDOM_TEXTURES][4][4];
 
 struct random_program {
     struct random_params params;
@@ -43,6 +50,10 @@ struct random_reference {
     struct random_results results;
     double bounds[RANDOM_LANES][RANDOM_PORTS][4]; /* how far a right result may be from these */
     bool ill_conditioned;                         /* some bound says too little to be a test */
+    /* In fp16, most programs would be. So a value with such a bound is skipped, as is a lane whose
+     * path is uncertain, and a program is ill conditioned if that leaves nothing. */
+    bool uncertain[RANDOM_LANES];
+    unsigned values, skipped;
 };
 
 /* The next number of a sequence that any seed starts. */
@@ -78,7 +89,8 @@ struct random_target {
     bool (*run)(struct ir_shader *const *shaders, const struct random_program *programs,
                 unsigned count, struct random_results *results);
     bool is_gpu;
-    bool floats_only, vertex_only, fine_derivatives; /* what programs it gets; see random_params */
+    /* What programs it gets; see random_params. */
+    bool floats_only, vertex_only, fine_derivatives, half;
 };
 
 /* Ends with a NULL name. */

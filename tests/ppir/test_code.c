@@ -1,0 +1,421 @@
+/* GLSL through the fragment compiler and the simulator: results, lengths and limits. */
+#include "tests/backend/glsl.h"
+#include "tests/ppir/harness.h"
+
+#include <math.h>
+#include <string.h>
+
+static struct harness harness;
+static struct compiler_program *program;
+static struct compiler_mali_key key;
+static struct compiler_mali_code *code;
+static struct util_text listing;
+static union ir_scalar uniforms[4 * 1024];
+static struct util_error error;
+
+static const float texels[4][4] = {
+    {0.125f, 0.25f, 0.5f, 0.75f}, {1, 0.5f, 0.25f, 0}, {0, 1, 0, 1}, {0.5f, 0.5f, 1, 0.25f}};
+
+static int finish(void **state UTIL_UNUSED)
+{
+    compiler_mali_destroy(code);
+    compiler_program_unref(program);
+    util_text_finish(&listing);
+    code = NULL;
+    program = NULL;
+    key = (struct compiler_mali_key){.stage = COMPILER_FRAGMENT};
+    memset(uniforms, 0, sizeof(uniforms));
+    harness = (struct harness){
+        .uniforms = {.buffers = {{uniforms, sizeof(uniforms)}}, .y_scale = 1, .height = 64}};
+    for (unsigned slot = 0; slot < HARNESS_TEXTURES; slot++)
+        harness_set_texture(&harness, slot, 2, 2, texels[0], false);
+    return 0;
+}
+
+static bool try_variant(void)
+{
+    compiler_mali_destroy(code);
+    util_text_finish(&listing);
+    compiler_mali_key_reduce(program, &key);
+    code = compiler_mali_compile(program, &key, NULL, &error);
+    if (code)
+        compiler_mali_disassemble(code, &listing);
+    return code;
+}
+
+/* The varying v is input 0, and the sampler s has slot 0. */
+static bool try_shader(const char *declarations, const char *body)
+{
+    struct util_text text = {0};
+    finish(NULL);
+    util_text_printf(&text, "varying vec4 v; uniform sampler2D s; %s\nvoid main() { %s }",
+                     declarations, body);
+    program = test_link_glsl(NULL, text.data);
+    util_text_finish(&text);
+    return try_variant();
+}
+
+static void compile(const char *declarations, const char *body)
+{
+    if (!try_shader(declarations, body))
+        fail_msg("%s", error.message);
+}
+
+static union ir_scalar *uniform(const char *name)
+{
+    return uniforms + (size_t)4 * test_find_slot(program->uniforms, program->uniform_count, name);
+}
+
+static void run_quad(void)
+{
+    const char *violation = harness_run(&harness, code);
+    if (violation)
+        fail_msg("%s\n%s", violation, util_text_string(&listing));
+}
+
+/* Every pixel has the same v. */
+static void run(float x, float y, float z, float w)
+{
+    for (unsigned pixel = 0; pixel < 3; pixel++)
+        memcpy(harness.inputs[pixel][0], (float[]){x, y, z, w}, 4 * sizeof(float));
+    run_quad();
+}
+
+static void assert_color(unsigned pixel, float x, float y, float z, float w)
+{
+    const float wanted[4] = {x, y, z, w};
+    for (unsigned i = 0; i < 4; i++) {
+        if (harness.colors[pixel][i] != wanted[i])
+            fail_msg("component %u of pixel %u is %g, not %g, from\n%s", i, pixel,
+                     harness.colors[pixel][i], wanted[i], util_text_string(&listing));
+    }
+}
+
+static void assert_code(unsigned instructions, const char *part)
+{
+    if (code->instructions != instructions || !strstr(util_text_string(&listing), part))
+        fail_msg("not %u instructions with `%s`:\n%s", instructions, part,
+                 util_text_string(&listing));
+}
+
+static void pipeline_registers_need_no_moves(void **state UTIL_UNUSED)
+{
+    compile("uniform vec4 u;", "gl_FragColor = texture2D(s, v.xy) * u + 0.25;");
+    assert_code(1, "mul.vmul ^vmul ^sampler ^uniform; add.vadd $0 ^vmul ^const0");
+    for (unsigned i = 0; i < 4; i++)
+        uniform("u")[i].f = (float)i;
+    run(0.25f, 0.25f, 0, 0);
+    assert_color(0, 0.25f, 0.5f, 1.25f, 2.5f);
+
+    compile("uniform vec4 u;", "gl_FragColor = v.x < v.y ? v : u;");
+    assert_code(1, "gt.fmul ^fmul $0.y $0.x; select.vadd $0 $0 ^uniform");
+}
+
+static void modifiers_are_free(void **state UTIL_UNUSED)
+{
+    compile("", "gl_FragColor = clamp(v.yxzw - abs(v), 0.0, 1.0);");
+    assert_code(1, "add.sat.vadd $0 $0.yxzw -|$0|");
+    run(-0.25f, 0.75f, 3, -2);
+    assert_color(0, 0.5f, 0, 0, 0);
+
+    compile("", "gl_FragColor = vec4(ivec4(v * v.x));");
+    assert_code(1, "mul.trunc.vmul");
+    run(1.5f, -1.5f, 3, 0.5f);
+    assert_color(0, 2, -2, 4, 0);
+}
+
+static void one_instruction_runs_through_all_units(void **state UTIL_UNUSED)
+{
+    compile("", "gl_FragColor = vec4(v.xyz, inversesqrt(dot(v.xyz, v.xyz)));");
+    assert_code(1, "sum3.vadd");
+    run(0, 4, 0, 9);
+    assert_color(0, 0, 4, 0, 0.25f);
+}
+
+static void scalars_are_joined_and_vectors_split(void **state UTIL_UNUSED)
+{
+    compile("uniform float a, b;", "gl_FragColor = vec4(v.x * a + 1.0, v.y * b + 2.0, "
+                                   "v.z * b + 3.0, v.w * a + 4.0);");
+    assert_code(1, "add.vadd $0 ^vmul");
+    uniform("a")->f = 2;
+    uniform("b")->f = 3;
+    run(1, 2, 3, 4);
+    assert_color(0, 3, 8, 12, 12);
+
+    compile("", "gl_FragColor = sin(v);");
+    assert_code(4, "const0 0.15918");
+    run(0, (float)M_PI / 2, -(float)M_PI / 2, 0);
+    assert_color(0, 0, 1, -1, 0);
+}
+
+static void the_cpu_computes_on_uniforms(void **state UTIL_UNUSED)
+{
+    compile("uniform float a; uniform int n; uniform bool b;",
+            "gl_FragColor = v * (b ? sqrt(a * a * 16.0) / float(n / 3) : 0.0);");
+    assert_code(1, "uniform 0");
+    uniform("a")->f = 3000; /* its square is past fp16 */
+    uniform("n")->i = 9001;
+    uniform("b")->u = 1;
+    run(1, 2, 3, 4);
+    assert_color(0, 4, 8, 12, 16);
+}
+
+static void an_opacity_costs_no_instruction(void **state UTIL_UNUSED)
+{
+    compile("uniform float o;", "gl_FragColor = texture2D(s, vec2(v.x, v.y)) * v * o;");
+    assert_code(2, "^sampler");
+    compile("uniform float o, k;",
+            "gl_FragColor = (texture2D(s, v.xy) * k + texture2D(s, v.zw) * 0.5) * o;");
+    assert_code(2, "^sampler");
+    uniform("o")->f = 0.5f;
+    uniform("k")->f = 2;
+    run(0.25f, 0.25f, 0.75f, 0.25f);
+    assert_color(0, 0.375f, 0.375f, 0.5625f, 0.75f);
+}
+
+/* In fp16, the centres of the upper half of 2048 texels lie between two values. */
+static void coordinates_keep_their_precision(void **state UTIL_UNUSED)
+{
+    enum { WIDTH = 2048 };
+    static float row[WIDTH][4];
+    static const struct {
+        const char *lookup;
+        unsigned s, q; /* components of v; 4 if there is no projector */
+    } cases[] = {
+        {"texture2D(s, v.xy)", 0, 4},      {"texture2D(s, v.zw)", 2, 4},
+        {"texture2D(s, v.yz)", 1, 4},      {"texture2D(s, v.wx) + 0.5 * (v.x - v.y)", 3, 4},
+        {"texture2DProj(s, v)", 0, 3},     {"texture2DProj(s, v.xyz)", 0, 2},
+        {"texture2DProj(s, v.wzx)", 3, 0}, {"texture2D(s, v.xy / v.w)", 0, 3},
+        {"texture2D(s, v.xy, v.w)", 0, 4},
+    };
+    char body[96];
+    for (unsigned i = 0; i < WIDTH; i++)
+        row[i][0] = (float)i;
+    for (size_t k = 0; k < UTIL_COUNT(cases); k++) {
+        snprintf(body, sizeof(body), "gl_FragColor = %s;", cases[k].lookup);
+        compile("", body);
+        harness_set_texture(&harness, 0, WIDTH, 1, row[0], false);
+        for (unsigned i = 0; i < WIDTH; i++) {
+            float v[5] = {0};
+            v[cases[k].q] = cases[k].q < 4 ? 3 : 1;
+            v[cases[k].s] = ((float)i + 0.5f) / WIDTH * v[cases[k].q];
+            run(v[0], v[1], v[2], v[3]);
+            if (harness.colors[0][0] != (float)i)
+                fail_msg("%s reads texel %g for %u", body, harness.colors[0][0], i);
+        }
+    }
+}
+
+static void only_medium_varyings_that_are_no_coordinates_are_half(void **state UTIL_UNUSED)
+{
+    compile("varying mediump vec4 t, c;", "gl_FragColor = texture2D(s, t.xy) * c + v + t;");
+    unsigned halves = 0;
+    for (unsigned i = 0; i < code->varyings.count; i++)
+        halves += code->varyings.items[i].half;
+    assert_int_equal(code->varyings.count, 3);
+    assert_int_equal(halves, 1);
+
+    compile("varying mediump vec2 t;", "gl_FragColor = texture2D(s, t.xy);");
+    assert_false(code->varyings.items[0].half);
+}
+
+static void a_bias_chooses_the_level(void **state UTIL_UNUSED)
+{
+    compile("", "gl_FragColor = texture2D(s, v.xy, v.z);");
+    struct mali_texture *texture = &harness.textures[0];
+    texture->texture.level_count = 2;
+    texture->texture.levels[1] = (struct vgpu_level){
+        0, 1, 1, 1, 16, 16, {(uint8_t *)texels[2], 0, sizeof(texels[2]), "texels"}};
+    texture->sampler.mipmap = VGPU_MIPMAP_NEAREST;
+    for (unsigned level = 0; level < 2; level++) {
+        for (unsigned pixel = 0; pixel < 3; pixel++) {
+            float x = pixel == 1 ? 0.75f : 0.25f, y = pixel == 2 ? 0.75f : 0.25f;
+            memcpy(harness.inputs[pixel][0], (float[]){x, y, (float)level}, 3 * sizeof(float));
+        }
+        run_quad();
+        const float *texel = texels[level ? 2 : 0];
+        assert_color(0, texel[0], texel[1], texel[2], texel[3]);
+    }
+}
+
+static void the_key_rearranges_channels(void **state UTIL_UNUSED)
+{
+    static const float wanted[][4] = {[COMPILER_MALI_RGBA] = {0.125f, 0.25f, 0.5f, 0.75f},
+                                      [COMPILER_MALI_RED] = {0.125f, 0, 0, 1},
+                                      [COMPILER_MALI_RED_GREEN] = {0.125f, 0.75f, 0, 1},
+                                      [COMPILER_MALI_OPAQUE] = {0.125f, 0.25f, 0.5f, 1}};
+    compile("", "gl_FragColor = texture2D(s, v.xy);");
+    for (unsigned i = 0; i < UTIL_COUNT(wanted); i++) {
+        key.channels[0] = key.channels[1] = i;
+        assert_true(try_variant());
+        assert_int_equal(key.channels[1], 0);
+        assert_code(1, "^sampler");
+        run(0, 0, 0, 0);
+        assert_color(0, wanted[i][0], wanted[i][1], wanted[i][2], wanted[i][3]);
+    }
+}
+
+static void y_follows_the_window(void **state UTIL_UNUSED)
+{
+    compile("", "gl_FragColor = vec4(gl_FragCoord.y, dFdy(v.x), gl_PointCoord.y, fwidth(v.x));");
+    assert_true(code->reads_window);
+    harness.y = 10;
+    harness.inputs[1][0][0] = 1;
+    harness.inputs[2][0][0] = 4;
+    run_quad();
+    assert_color(0, 10.5f, 4, 0.75f, 5);
+    harness.uniforms.y_scale = -1;
+    harness.uniforms.y_offset = 64;
+    run_quad();
+    assert_color(0, 53.5f, -4, 0.25f, 5);
+
+    compile("", "gl_FragColor = vec4(gl_FragCoord.xzw, gl_FrontFacing);");
+    assert_false(code->reads_window);
+    harness.x = 6;
+    run_quad();
+    assert_color(1, 7.5f, 0.5f, 0.25f, 1);
+    harness.back_facing = true;
+    run_quad();
+    assert_color(0, 6.5f, 0.5f, 0.25f, 0);
+}
+
+static void a_discard_branches_on_its_comparison(void **state UTIL_UNUSED)
+{
+    compile("", "if (v.x < 0.5) discard; gl_FragColor = sqrt(v);");
+    assert_code(5, "branch.lt $0.x ^const0.x");
+    assert_true(code->fragment.discards);
+    harness.inputs[1][0][0] = 1;
+    run_quad();
+    assert_int_equal(harness.survivors, 0xa);
+    assert_color(1, 1, 0, 0, 0);
+}
+
+static void a_lookup_stays_before_a_discard(void **state UTIL_UNUSED)
+{
+    compile("", "vec4 t = texture2D(s, v.xy * v.zw); if (v.x < 0.5) discard; gl_FragColor = t;");
+    assert_true(strstr(listing.data, "texture") < strstr(listing.data, "branch"));
+}
+
+static void a_loop_tests_at_its_end(void **state UTIL_UNUSED)
+{
+    compile("uniform int n;",
+            "vec4 sum = v; for (int i = 0; i < n; i++) sum = sum * 2.0 + v; gl_FragColor = sum;");
+    uniform("n")->i = 3;
+    run(1, 2, 0, -1);
+    assert_color(3, 15, 30, 0, -15);
+    uint64_t executed = harness.executed;
+    uniform("n")->i = 4;
+    run(1, 2, 0, -1);
+    assert_in_range(harness.executed - executed, 4, 8);
+}
+
+static void indices_are_clamped(void **state UTIL_UNUSED)
+{
+    compile("uniform ivec2 table[9];", "float a[8]; int i = int(v.x); a[i] = v.y; a[2] += 1.0;"
+                                       "gl_FragColor = vec4(table[i], a[int(v.z)], a[7]);");
+    assert_int_equal(code->fragment.stack_size, 8);
+    for (int i = 0; i < 9 * 4; i++)
+        uniform("table")[i].i = i;
+    run(2, 5, 2, 0);
+    assert_color(0, 8, 9, 6, 0);
+    run(1000, 5, 3, 0);
+    assert_color(0, 32, 33, 0, 5);
+    run(-1, 5, -7, 0);
+    assert_color(0, 32, 33, 5, 5);
+}
+
+/* GLSL ES gives a mediump integer this range. */
+static void division_is_exact_up_to_1024(void **state UTIL_UNUSED)
+{
+    compile("", "gl_FragColor = vec4(ivec4(v.x, -v.x, v.x, v.x) / ivec4(v.y, v.y, -v.y, 7));");
+    for (int a = 0; a <= 1024; a++) {
+        for (int b = 1; b <= 1024; b += b < 24 ? 1 : 97) {
+            int quotient = a / b, seventh = a / 7;
+            run((float)a, (float)b, 0, 0);
+            assert_color(0, (float)quotient, (float)-quotient, (float)-quotient, (float)seventh);
+        }
+    }
+}
+
+/* Each value is needed twice, and the second time only once all of them are known. */
+static void many_values_go_to_the_stack(void **state UTIL_UNUSED)
+{
+    enum { VALUES = 40 };
+    struct util_text body = {0};
+    util_text_printf(&body, "vec4 m = v;");
+    for (int i = 0; i < VALUES; i++)
+        util_text_printf(&body, "vec4 a%d = floor(m * 0.5) + %d.0; m = min(a%d, v);", i, i, i);
+    for (int i = 0; i < VALUES; i++)
+        util_text_printf(&body, "m = abs(m - a%d);", i);
+    util_text_printf(&body, "gl_FragColor = m;");
+    compile("", body.data);
+    util_text_finish(&body);
+    assert_in_range(code->spills, 1, 2 * VALUES);
+    assert_in_range(code->fragment.stack_size, VALUES - PPIR_REGISTERS, VALUES);
+
+    float v[4] = {3, 17, 40, 90}, m[4], a[VALUES];
+    for (unsigned k = 0; k < 4; k++) {
+        m[k] = v[k];
+        for (int i = 0; i < VALUES; i++)
+            m[k] = fminf(a[i] = floorf(m[k] / 2) + (float)i, v[k]);
+        for (int i = 0; i < VALUES; i++)
+            m[k] = fabsf(m[k] - a[i]);
+    }
+    run(v[0], v[1], v[2], v[3]);
+    assert_color(0, m[0], m[1], m[2], m[3]);
+}
+
+static void assert_refused(const char *declarations, const char *body, const char *cause)
+{
+    assert_false(try_shader(declarations, body));
+    assert_int_equal(error.status, UTIL_LIMIT);
+    if (!strstr(error.message, cause))
+        fail_msg("`%s` is not in: %s", cause, error.message);
+}
+
+static void what_does_not_fit_is_refused(void **state UTIL_UNUSED)
+{
+    assert_refused("", "vec4 a[1100]; a[int(v.x)] = v; gl_FragColor = a[int(v.y)];",
+                   "more than 1024 vectors");
+    assert_refused("varying mat4 a, b, c;", "gl_FragColor = a * (b * (c * v));",
+                   "12 vectors for varyings");
+    struct util_text body = {0};
+    for (int i = 0; i <= COMPILER_MALI_SAMPLERS; i++)
+        util_text_printf(&body, "gl_FragColor += texture2D(t[%d], v.xy);", i);
+    assert_refused("uniform sampler2D t[17];", body.data, "more than 16 textures");
+    util_text_finish(&body);
+}
+
+static void a_shader_that_writes_nothing_is_black(void **state UTIL_UNUSED)
+{
+    compile("", "");
+    assert_code(1, "stop");
+    run(1, 1, 1, 1);
+    assert_true(harness.colors[0][0] == 0 && harness.colors[0][2] == 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pipeline_registers_need_no_moves),
+        cmocka_unit_test(modifiers_are_free),
+        cmocka_unit_test(one_instruction_runs_through_all_units),
+        cmocka_unit_test(scalars_are_joined_and_vectors_split),
+        cmocka_unit_test(the_cpu_computes_on_uniforms),
+        cmocka_unit_test(an_opacity_costs_no_instruction),
+        cmocka_unit_test(coordinates_keep_their_precision),
+        cmocka_unit_test(only_medium_varyings_that_are_no_coordinates_are_half),
+        cmocka_unit_test(a_bias_chooses_the_level),
+        cmocka_unit_test(the_key_rearranges_channels),
+        cmocka_unit_test(y_follows_the_window),
+        cmocka_unit_test(a_discard_branches_on_its_comparison),
+        cmocka_unit_test(a_lookup_stays_before_a_discard),
+        cmocka_unit_test(a_loop_tests_at_its_end),
+        cmocka_unit_test(indices_are_clamped),
+        cmocka_unit_test(division_is_exact_up_to_1024),
+        cmocka_unit_test(many_values_go_to_the_stack),
+        cmocka_unit_test(what_does_not_fit_is_refused),
+        cmocka_unit_test(a_shader_that_writes_nothing_is_black),
+    };
+    return cmocka_run_group_tests(tests, NULL, finish);
+}
