@@ -12,6 +12,7 @@
 enum {
     CAUTIOUS_ROUND = 6, /* of spilling */
     LAST_ROUND = 10,
+    FRESH_REACH = 3,
     /* Cells for each block, of which the analysis of liveness may hold all. */
     MAX_LIVENESS = 1 << 28,
 };
@@ -103,7 +104,7 @@ static void fit_with_stack(struct attempt *attempt)
         for (uint32_t i = 0; i < program->registers.count; i++)
             spilled[i] =
                 (spilled[i] || round == LAST_ROUND - 1) && !program->registers.items[i].temporary;
-        ppir_spill(program, attempt->scratch, spilled);
+        ppir_spill(program, attempt->scratch, spilled, round < 2 ? FRESH_REACH : 0);
         analyze(attempt);
     }
     util_fail(UTIL_INTERNAL, "the registers do not suffice with every value on the stack");

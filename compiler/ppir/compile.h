@@ -52,7 +52,9 @@ uint64_t ppir_schedule(struct ppir_program *program, struct util_arena *scratch,
 bool ppir_allocate(struct ppir_program *program, struct util_arena *scratch);
 /* The same, but returns NULL or else, for each register, whether it had best leave. */
 bool *ppir_choose_spills(struct ppir_program *program, struct util_arena *scratch);
-void ppir_spill(struct ppir_program *program, struct util_arena *scratch, const bool *spilled);
+/* Needs the dependences. A reader within `reach` nodes of the writer loads nothing. */
+void ppir_spill(struct ppir_program *program, struct util_arena *scratch, const bool *spilled,
+                unsigned reach);
 
 /* Adds the vectors that the code reads to `uniforms`, and encodes into `arena`. */
 void ppir_assemble(const struct ppir_program *program, struct backend_uniforms *uniforms,

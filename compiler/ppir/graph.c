@@ -126,7 +126,11 @@ static bool precompute_lane(struct ppir_graph *graph, const struct lane *lane,
     enum ir_op op = equivalents[lane->opcode];
     if (sources[0].kind != PPIR_STEP)
         return false;
-    if (lane->opcode == PPIR_GT) {
+    if (lane->opcode == PPIR_SELECT && lane->test == PPIR_MOV) {
+        op = IR_OP_SELECT;
+        sources[0] = lane->sources[2];
+        memcpy(&sources[1], lane->sources, 2 * sizeof(*sources));
+    } else if (lane->opcode == PPIR_GT) {
         op = IR_OP_FLT;
         sources[0] = lane->sources[1];
         sources[1] = lane->sources[0];

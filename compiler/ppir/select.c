@@ -108,10 +108,60 @@ static void select_loop(struct ppir_selector *selector, const struct ir_instr *i
     selector->loop_depth--;
 }
 
+static bool is_uniform(const struct ppir_selector *selector, struct ir_ref ref)
+{
+    struct ppir_vector value = ppir_read(selector, ref);
+    for (unsigned i = 0; i < value.count; i++) {
+        if (value.lanes[i].kind != PPIR_STEP)
+            return false;
+    }
+    return true;
+}
+
+static bool computes_only_uniforms(const struct ppir_selector *selector,
+                                   const struct ir_block *block)
+{
+    for (const struct ir_instr *instr = block->first; instr != block->last; instr = instr->next) {
+        if (!ir_has(instr, IR_ALU) && instr->op != IR_OP_CONSTANT && instr->op != IR_OP_VECTOR &&
+            instr->op != IR_OP_LOAD_UNIFORM)
+            return false;
+        ir_for_each_source (source, instr) {
+            if (source->instr->block != block && !is_uniform(selector, *source))
+                return false;
+        }
+    }
+    return block->last->op == IR_OP_YIELD;
+}
+
+static struct ppir_vector select_value(struct ppir_selector *selector,
+                                       const struct ir_instr *instr);
+
+/* The optimiser keeps an if for what its branches cost, which is nothing if the CPU runs them. */
+static bool flatten(struct ppir_selector *selector, const struct ir_instr *instr)
+{
+    if (instr->op != IR_OP_IF || instr->flags & IR_KEEP ||
+        !computes_only_uniforms(selector, instr->blocks[0]) ||
+        !computes_only_uniforms(selector, instr->blocks[1]))
+        return false;
+    for (unsigned side = 0; side < 2; side++) {
+        for (const struct ir_instr *at = instr->blocks[side]->first; at->next; at = at->next)
+            selector->values[at->index] = select_value(selector, at);
+    }
+    pass_for_each_result (result, instr) {
+        selector->values[result->index] =
+            ppir_choose(selector->graph, ppir_read(selector, instr->sources[0]),
+                        ppir_read(selector, instr->blocks[0]->last->sources[result->position]),
+                        ppir_read(selector, instr->blocks[1]->last->sources[result->position]));
+    }
+    return true;
+}
+
 static void select_construct(struct ppir_selector *selector, const struct ir_instr *instr)
 {
     struct ppir_graph *graph = selector->graph;
     struct ppir_construct *construct = &selector->constructs[instr->index];
+    if (flatten(selector, instr))
+        return;
     construct->after = new_block(selector);
     pass_for_each_result (result, instr) {
         struct ppir_operation *merge = ppir_append(graph, PPIR_MERGE, result->type.count);

@@ -10,12 +10,14 @@ struct home {
     uint32_t writers, last;         /* the position of its last mention */
     uint32_t depth;                 /* on the stack, from 1 */
     bool is_shared;
+    const struct ppir_node *fresh; /* the last writer so far, whose results are the temporary's */
 };
 
 struct spiller {
     struct ppir_program *program;
     struct util_arena *scratch;
     const bool *spilled;
+    uint32_t reach;
     uint32_t count; /* of the registers that there were */
     struct home *homes;
     ppir_cell_list vacant; /* depths */
@@ -71,6 +73,20 @@ static bool reads(const struct ppir_operand *operand, uint32_t number)
     return operand->count && !operand->immediate && operand->items[0] / 4 == number;
 }
 
+/* A value that was only just made is read where it is. That register may leave in its turn. */
+static void read_fresh(struct spiller *spiller, const struct ppir_node *node,
+                       struct ppir_operand *operand)
+{
+    const struct ppir_node *writer = operand->producer;
+    if (!writer || !is_spilled(spiller, operand->items[0]) ||
+        spiller->homes[operand->items[0] / 4].fresh != writer ||
+        node->position - writer->position > spiller->reach || node->action.opcode == PPIR_STORE)
+        return;
+    spiller->program->registers.items[writer->results[0] / 4].temporary = false;
+    for (unsigned i = 0; i < operand->count; i++)
+        operand->items[i] = writer->results[0] / 4 * 4 + operand->items[i] % 4;
+}
+
 /* With `in_order`, the operands' readers cannot swizzle. */
 static void reload_operands(struct spiller *spiller, struct ppir_operand *operands, unsigned count,
                             bool in_order)
@@ -100,6 +116,7 @@ static void store_results(struct spiller *spiller, struct ppir_node *node)
     bool single = node->count == 1;
     uint32_t temporary = add_temporary(spiller, !single || node->action.opcode == PPIR_INTERPOLATE);
     unsigned written = 0;
+    spiller->homes[number].fresh = node;
     for (unsigned i = 0; i < node->count; i++) {
         written |= 1u << node->results[i] % 4;
         node->results[i] = temporary + node->results[i] % 4;
@@ -157,6 +174,8 @@ static void survey_block(struct spiller *spiller, const struct ppir_block *block
 static void rewrite_node(struct spiller *spiller, struct ppir_node *node)
 {
     uint32_t numbers[PPIR_SOURCES + 1], count = list_mentions(spiller, node, numbers);
+    for (unsigned k = 0; k < PPIR_SOURCES; k++)
+        read_fresh(spiller, node, &node->sources[k]);
     reload_operands(spiller, node->sources, PPIR_SOURCES, node->action.opcode == PPIR_STORE);
     if (!node->count || !is_spilled(spiller, node->results[0]))
         UTIL_PUSH(spiller->program->arena, spiller->nodes, node);
@@ -171,12 +190,14 @@ static void rewrite_node(struct spiller *spiller, struct ppir_node *node)
     }
 }
 
-void ppir_spill(struct ppir_program *program, struct util_arena *scratch, const bool *spilled)
+void ppir_spill(struct ppir_program *program, struct util_arena *scratch, const bool *spilled,
+                unsigned reach)
 {
     struct spiller spiller = {
         .program = program,
         .scratch = scratch,
         .spilled = spilled,
+        .reach = reach,
         .count = program->registers.count,
         .homes = UTIL_NEW_ARRAY(scratch, struct home, program->registers.count),
     };

@@ -1,4 +1,5 @@
 /* GLSL through the fragment compiler and the simulator: results, lengths and limits. */
+#include "compiler/ir/ir.h"
 #include "tests/backend/glsl.h"
 #include "tests/ppir/harness.h"
 
