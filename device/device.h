@@ -37,6 +37,7 @@ struct device_caps {
     uint32_t max_samples, subpixel_bits;
     uint32_t texture_targets; /* a bit for each enum compiler_target */
     bool has_geometry, has_compute;
+    bool lacks_flat_shading;
     float max_point_size, max_line_width;
     uint8_t formats[UTIL_FORMAT_COUNT]; /* enum device_usage */
     /* The layouts of dma-bufs, the fastest first. The last is linear. */

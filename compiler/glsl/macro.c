@@ -85,6 +85,18 @@ static void keep(struct glsl_preprocessor *preprocessor, struct glsl_tokens *tok
     UTIL_PUSH(preprocessor->arena, *tokens, *token);
 }
 
+/* Programs define a macro as highp, or as nothing if the device has none, and some do both. That
+ * goes unnoticed on other devices, and on this one the two mean the same. */
+static bool adds_absent_highp(const struct glsl_preprocessor *preprocessor,
+                              const struct glsl_macro *old, const struct glsl_macro *macro)
+{
+    if (preprocessor->limits->fragment_high_precision || old->kind != GLSL_MACRO_OBJECT ||
+        macro->kind != GLSL_MACRO_OBJECT || old->body.count || macro->body.count != 1)
+        return false;
+    const struct glsl_name *word = macro->body.items[0].name;
+    return word && strcmp(word->text, "highp") == 0;
+}
+
 void glsl_define(struct glsl_preprocessor *preprocessor, const struct glsl_token *name)
 {
     struct glsl_macro *macro = UTIL_NEW(preprocessor->arena, struct glsl_macro);
@@ -103,6 +115,8 @@ void glsl_define(struct glsl_preprocessor *preprocessor, const struct glsl_token
     const struct glsl_macro *old = name->name->macro;
     if (!old)
         name->name->macro = macro;
+    else if (adds_absent_highp(preprocessor, old, macro))
+        glsl_warning(preprocessor->log, name->at, "the macro `%s` stays empty", name->name->text);
     else if (old->kind != macro->kind || !same_tokens(&old->body, &macro->body, true) ||
              !same_tokens(&old->parameters, &macro->parameters, false))
         glsl_error(preprocessor->log, name->at, "the macro `%s` already has another definition",

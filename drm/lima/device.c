@@ -24,6 +24,7 @@ static void describe(struct device_caps *caps)
     caps->shader.fragment_samplers = COMPILER_MALI_SAMPLERS;
     caps->max_texture_size = caps->max_viewport_size = LIMA_MAX_SIZE;
     caps->max_samples = LIMA_SAMPLES;
+    caps->lacks_flat_shading = true;
     caps->max_point_size = caps->max_line_width = LIMA_MAX_WIDTH;
     for (unsigned format = 0; format < UTIL_FORMAT_COUNT; format++)
         caps->formats[format] = lima_formats[format].usage;

@@ -185,7 +185,10 @@ void *lima_prepare(const struct drm_device *device, const struct device_pipeline
 /* texture.c */
 
 void lima_pack_format(uint32_t *words, enum util_format format);
-void lima_pack_sampler(uint32_t *words, const struct compiler_sampler *sampler, bool cube);
+/* A mask of the coordinates that the sampler can clamp itself, because they have a border. */
+uint32_t lima_border_axes(const struct compiler_sampler *sampler);
+void lima_pack_sampler(uint32_t *words, const struct compiler_sampler *sampler, uint32_t clamp,
+                       bool cube);
 /* Adds the size and layout of a level, and the address of the image that the descriptor starts at.
  */
 void lima_pack_image(uint32_t *words, const struct drm_resource *resource, uint32_t level,

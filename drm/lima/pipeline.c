@@ -238,8 +238,7 @@ void *lima_prepare(const struct drm_device *device, const struct device_pipeline
     const struct compiler_program *program = pipeline->program->source;
     const struct lima_variant *vertex = pipeline->variants[COMPILER_VERTEX]->code;
     const struct lima_variant *fragment = pipeline->variants[COMPILER_FRAGMENT]->code;
-    struct lima_pipeline *packed =
-        fragment->code && (vertex->code || vertex->kernel) ? calloc(1, sizeof(*packed)) : NULL;
+    struct lima_pipeline *packed = calloc(1, sizeof(*packed));
     if (!packed)
         return NULL;
     packed->vertex = vertex;
@@ -256,7 +255,7 @@ void *lima_prepare(const struct drm_device *device, const struct device_pipeline
         enum util_format format = state->samplers[slots.view].format;
         lima_pack_format(packed->samplers[i], format ? format : UTIL_FORMAT_L8);
         lima_pack_sampler(packed->samplers[i], &state->samplers[slots.sampler],
-                          !format && is_cube(program, slots.view));
+                          state->clamp[slots.sampler], !format && is_cube(program, slots.view));
     }
     return packed;
 }

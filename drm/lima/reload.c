@@ -48,7 +48,7 @@ static void describe(const struct lima_device *device, enum util_format format, 
     lima_pack(state, LIMA_STATE_HAS_TEXTURES, true);
     lima_pack(state, LIMA_STATE_TEXTURE_COUNT, 1);
     lima_pack_format(texture, format);
-    lima_pack_sampler(texture, &nearest, false);
+    lima_pack_sampler(texture, &nearest, 0, false);
     lima_pack_float(texture, LIMA_TEXTURE_LOD_BIAS, 0);
     lima_pack(texture, LIMA_TEXTURE_UNNORMALIZED, true);
     if (aspects & DEVICE_COLOR) {

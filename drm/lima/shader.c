@@ -28,6 +28,7 @@ static void make_key(const struct device_program *program, enum compiler_stage s
     key->gpu.variant = drm_variant_key(state, stage == COMPILER_FRAGMENT);
     util_for_each_bit (slot, program->source->samplers_read[stage]) {
         const struct compiler_sampler *sampler = &state->samplers[slot];
+        key->gpu.variant.clamp[slot] &= ~lima_border_axes(sampler);
         bool red = util_format_info(sampler->format)->depth_bits && !sampler->depth_as_luminance;
         key->gpu.channels[slot] = red ? COMPILER_MALI_RED : lima_formats[sampler->format].channels;
     }

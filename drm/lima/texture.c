@@ -22,7 +22,16 @@ LIMA_INLINE void pack_cube(uint32_t *words)
     lima_pack(words, LIMA_TEXTURE_LAST_DIMENSION, 2);
 }
 
-void lima_pack_sampler(uint32_t *words, const struct compiler_sampler *sampler, bool cube)
+uint32_t lima_border_axes(const struct compiler_sampler *sampler)
+{
+    uint32_t axes = 0;
+    for (unsigned i = 0; i < 3; i++)
+        axes |= (uint32_t)(sampler->wrap[i] == COMPILER_WRAP_CLAMP_TO_BORDER) << i;
+    return axes;
+}
+
+void lima_pack_sampler(uint32_t *words, const struct compiler_sampler *sampler, uint32_t clamp,
+                       bool cube)
 {
     static const uint8_t wraps[] = {
         [COMPILER_WRAP_REPEAT] = LIMA_WRAP_REPEAT,
@@ -41,6 +50,10 @@ void lima_pack_sampler(uint32_t *words, const struct compiler_sampler *sampler, 
               sampler->mipmap == COMPILER_MIPMAP_LINEAR ? LIMA_MIPMAP_LINEAR : LIMA_MIPMAP_NEAREST);
     for (unsigned i = 0; i < 3; i++)
         lima_pack(words, LIMA_TEXTURE_WRAP_S + i, wraps[sampler->wrap[i]]);
+    /* Mesa found CLAMP broken with the nearest filter, which reaches no border anyway. */
+    util_for_each_bit (i, clamp & lima_border_axes(sampler))
+        lima_pack(words, LIMA_TEXTURE_WRAP_S + i,
+                  minify_nearest ? LIMA_WRAP_CLAMP_TO_EDGE : LIMA_WRAP_CLAMP);
     /* The hardware's level is off with the nearest filter. Mesa found these biases by trial. */
     if (minify_nearest)
         lima_pack_float(words, LIMA_TEXTURE_LOD_BIAS,

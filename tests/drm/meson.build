@@ -8,16 +8,17 @@ gpu_test = executable('test_gpu', 'test_gpu.c', link_with: egl_test_library, exp
                       include_directories: root_include,
                       dependencies: [egl_test_dependencies, dependency('dl')])
 gpu_programs = {}
-foreach name : ['threads', 'tesla']
+foreach name : ['threads', 'tesla', 'mali']
     gpu_programs += {name: executable('test_gpu_' + name, 'test_' + name + '.c',
                                       link_with: egl_test_library,
                                       include_directories: root_include,
-                                      dependencies: egl_test_dependencies)}
+                                      dependencies: [egl_test_dependencies, cc.find_library('m')])}
 endforeach
 gpu_depends = [command, vendor_library, vgpu_program, vgpu_preload, gpu_scene, gpu_test]
 
 gpu_models = 'msm' in drm_families ? ['a307', 'a320', 'a420'] : []
 gpu_models += 'nouveau' in drm_families ? ['nv50', 'nva0', 'nva5'] : []
+gpu_models += 'lima' in drm_families ? ['mali400', 'mali450'] : []
 
 foreach model : gpu_models
     on_model = ['exec', '--device', 'virtual:' + model, '--']
@@ -27,7 +28,9 @@ foreach model : gpu_models
          depends: gpu_depends, suite: 'gpu', timeout: 300)
     test('gpu_command_' + model, python, args: [files('test_command.py'), model, gpu_scene],
          env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 600)
-    foreach name : model.startswith('nv') ? ['threads', 'tesla'] : ['threads']
+    own = model.startswith('nv') ? ['tesla'] : []
+    own += model.startswith('mali') ? ['mali'] : []
+    foreach name : ['threads'] + own
         test('gpu_@0@_@1@'.format(name, model), command, args: [on_model, gpu_programs[name]],
              depends: gpu_depends, suite: 'gpu', timeout: 300)
     endforeach
@@ -37,7 +40,7 @@ foreach model : gpu_models
     endif
 endforeach
 
-foreach family, name : {'msm': 'adreno', 'nouveau': 'tesla'}
+foreach family, name : {'msm': 'adreno', 'nouveau': 'tesla', 'lima': 'mali'}
     if family in drm_families and not meson.is_cross_build()
         test('mesa_streams_' + name, python, args: [files('test_mesa_streams.py'), name, gpu_scene],
              env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 1200)

@@ -19,9 +19,15 @@ MODEL, SCENE = sys.argv[1:3]
 DEVICE = ["--device", f"virtual:{MODEL}"]
 TESLA = MODEL.startswith("nv")
 ADRENO = MODEL.startswith("a")
-SUBMIT, WAIT = ("GEM_PUSHBUF", "GEM_CPU_PREP") if TESLA else ("GEM_SUBMIT", "WAIT_FENCE")
+MALI = MODEL.startswith("mali")
+NAME = MODEL.replace("mali", "Mali-")
+CREATE = "GEM_CREATE" if MALI else "GEM_NEW"
+SUBMIT = "GEM_PUSHBUF" if TESLA else "GEM_SUBMIT"
+WAIT = "GEM_CPU_PREP" if TESLA else "SYNCOBJ_WAIT" if MALI else "WAIT_FENCE"
 # It samples cube arrays, which the other GPUs lack.
 BEYOND = set() if MODEL == "nva5" else {"tgsi-targets.shader_test"}
+if MALI:
+    BEYOND |= {"texture-lod.shader_test", "tgsi-integers.shader_test"}
 
 
 def run(*arguments: str, **environment: str) -> "subprocess.CompletedProcess[str]":
@@ -36,10 +42,27 @@ def scene(switches: str) -> str:
     return result.stdout.strip() if not result.returncode else f"a crash: {result.stderr}"
 
 
+def for_halves(path: Path, folder: str) -> str:
+    """A Mali has no 32-bit target or arithmetic. Its probes allow 1% of their largest value."""
+    text, count = re.subn("FORMAT R32G32B32A32_FLOAT", "FORMAT R16G16B16A16_FLOAT",
+                          path.read_text(encoding="utf-8"))
+    if not count:
+        return str(path)
+
+    def widen(probe: re.Match[str]) -> str:
+        values = re.findall(r"-?[\d.]+(?:e-?\d+)?", probe[0])[-4:]
+        tolerance = max(1.0, *(abs(float(value)) for value in values)) / 100
+        return f"tolerance{f' {tolerance}' * 4}\n{probe[0]}"
+
+    copy = Path(folder) / path.name
+    copy.write_text(re.sub(r"(?m)^(relative )?probe .*", widen, text), encoding="utf-8")
+    return str(copy)
+
+
 class Choice(unittest.TestCase):
     def test_auto_finds_the_gpu_and_says_why(self) -> None:
         output = run("exec", *DEVICE, "--", COMMAND, "info", "--device", "auto").stdout
-        self.assertRegex(output, rf"device: .*{MODEL}\nreason: /dev/dri/renderD128 is the first")
+        self.assertRegex(output, rf"device: .*{NAME}\nreason: /dev/dri/renderD128 is the first")
 
     def test_auto_falls_back_from_a_gpu_that_fails_and_says_why(self) -> None:
         # The first call is that of `exec`, which checks the device.
@@ -59,7 +82,9 @@ class Rendering(unittest.TestCase):
     def test_every_shader_test_passes_or_is_refused(self) -> None:
         paths = sorted((ROOT / "tests/shaders").glob("*.shader_test"))
         paths += sorted((ROOT / "tests/drm/tesla").glob("*.shader_test")) if TESLA else []
-        files = [str(path) for path in paths if path.name not in BEYOND]
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        files = [for_halves(path, folder) if MALI else str(path)
+                 for path in paths if path.name not in BEYOND]
         result = run("run", *DEVICE, *files)
         self.assertEqual(result.stdout, f"{len(files)} passed, 0 failed, 0 skipped\n",
                          result.stderr)
@@ -72,7 +97,7 @@ class Rendering(unittest.TestCase):
         with Weston() as weston:
             output = run("exec", *DEVICE, "--", "glmark2-es2-wayland", "--validate",
                          **weston.environment()).stdout
-        self.assertRegex(output, rf"GL_RENDERER: +drmshader .*{MODEL}")
+        self.assertRegex(output, rf"GL_RENDERER: +drmshader .*{NAME}")
         results = re.findall(r"Validation: (\w+)", output)
         self.assertEqual(sorted(results), ["Success"] * 27 + ["Unknown"] * 6, output)
 
@@ -127,9 +152,9 @@ class Faults(unittest.TestCase):
     def test_interrupted_ioctls_are_repeated(self) -> None:
         self.assertEqual(scene("interrupt=2"), "right")
 
-    @unittest.skipIf(MODEL not in ("a420", "nva5"), "the code is the same for each model")
+    @unittest.skipIf(MODEL not in ("a420", "nva5", "mali400"), "the code is the same for each model")
     def test_no_failure_of_one_ioctl_is_silent(self) -> None:
-        calls = {"GEM_NEW": (2, 3, 11), "GEM_INFO": (5, 6), WAIT: (1, 2)}
+        calls = {CREATE: (2, 3, 11), "GEM_INFO": (5, 6), WAIT: (1, 2)}
         verdicts = {scene(f"fail={name}:{call}:ENOMEM") for name in calls for call in calls[name]}
         self.assertLessEqual(verdicts, {"right", "no display", "out of memory", "lost"})
 

@@ -60,6 +60,11 @@ static struct totals finish(void)
     return count();
 }
 
+static bool is_gpu(const char *name)
+{
+    return strstr((const char *)glGetString(GL_RENDERER), name);
+}
+
 static void use_surface(EGLint width, EGLint height)
 {
     EGLSurface surface = eglCreatePbufferSurface(display, find_config(display, 32, 24, 8, 0),
@@ -119,7 +124,7 @@ TEST(an_update_of_what_is_in_use_neither_waits_nor_splits_the_pass)
     prepare_columns();
     draw_columns(200);
     assert_int_equal(count().jobs, 0);
-    assert_int_equal(finish().jobs, 2);
+    assert_int_equal(finish().jobs, is_gpu("Mali") ? 4 : 2);
     for (uint32_t i = 0; i < 8; i++)
         assert_int_equal(read_pixel(4 * (GLint)i + 2, 16), 0xffc80009 | i << 8);
 }
@@ -275,8 +280,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(vertices_are_fetched_whatever_their_layout_or_indices),
         cmocka_unit_test(a_program_that_cannot_fit_fails_to_link_and_says_why),
     };
-    const struct CMUnitTest adreno_tests[] = {
+    const struct CMUnitTest tiler_tests[] = {
         cmocka_unit_test(a_pass_loads_and_stores_only_what_it_must),
+    };
+    const struct CMUnitTest adreno_tests[] = {
         cmocka_unit_test(binning_keeps_triangles_from_the_bins_that_they_miss),
     };
     counters = argc == 2 ? fopen(argv[1], "re") : NULL;
@@ -284,7 +291,9 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     display = open_display(EGL_PLATFORM_SURFACELESS_MESA, NULL);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    if (strstr((const char *)glGetString(GL_RENDERER), "Adreno"))
+    if (is_gpu("Adreno") || is_gpu("Mali"))
+        failures += cmocka_run_group_tests(tiler_tests, NULL, NULL);
+    if (is_gpu("Adreno"))
         failures += cmocka_run_group_tests(adreno_tests, NULL, NULL);
     return failures;
 }

@@ -226,7 +226,10 @@ TEST(a_target_of_two_channels_is_reloaded_and_sampled)
 
 TEST(highp_in_a_fragment_shader_is_not_offered_and_gets_a_warning)
 {
-    const char *source = "precision highp float; void main() { gl_FragColor = gl_FragCoord; }";
+    const char *source =
+        "#ifndef GL_FRAGMENT_PRECISION_HIGH\n#define HIGH\n#endif\n#define HIGH highp\n"
+        "precision highp float; void main() { HIGH vec4 place = gl_FragCoord; gl_FragColor = "
+        "place; }";
     GLint range[2], precision = -1, compiled = 0;
     use_surface(1, 1, 0);
     glGetShaderPrecisionFormat(GL_FRAGMENT_SHADER, GL_HIGH_FLOAT, range, &precision);

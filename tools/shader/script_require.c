@@ -59,6 +59,8 @@ static bool meets_line(struct script *script)
     }
     if (words_accept(words, "TARGET"))
         return caps->texture_targets & 1U << script_read_target(words);
+    if (words_accept(words, "flat shading"))
+        return !caps->lacks_flat_shading;
     if (words_accept(words, "depthbuffer"))
         return true;
     if (words_accept(words, "GL") || words_accept(words, "GLSL") || words_accept(words, "INT"))
