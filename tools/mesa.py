@@ -37,6 +37,7 @@ WHOLE_SUITES = {"execution": ("glsl-1.10", "glsl-1.30", "glsl-es-3.00"),
 COMPUTE_EXTENSIONS = ("compute_shader", "shader_storage_buffer_object", "shader_atomic_counters",
                       "shader_image_load_store", "shader_image_size")
 SUBMIT_SCREEN = "tests/vgpu/libsubmit-screen.so"  # see its source
+MEMORY_LIMIT = 3 << 30  # Mesa's compiler grows without end on some shaders
 BATCH = 60
 SECONDS_FOR_A_TEST = 120
 PASSTHROUGH = ("[vertex shader passthrough]", "[vertex shader]\nattribute vec4 piglit_vertex;\n"
@@ -61,7 +62,8 @@ class Target:
         if not self.model.startswith("nv"):
             return arm64.emulated(words)
         piglit = PIGLIT / "bin" / words[0]
-        return [str(piglit) if piglit.exists() else words[0], *words[1:]]
+        return ["prlimit", f"--as={MEMORY_LIMIT}", str(piglit) if piglit.exists() else words[0],
+                *words[1:]]
 
     def has_gl3(self) -> bool:
         return not self.model.startswith("mali")

@@ -162,7 +162,7 @@ bool nouveau_copy(struct drm_queue *base, const struct drm_region *to,
         (uint32_t)rect.height);
     PUT(2D_BLIT_STEP_FRACTION, 0, 1, 0, flip ? UINT32_MAX : 1);
     PUT(2D_BLIT_SOURCE_FRACTION, 0, (uint32_t)rect.x, 0,
-        (uint32_t)(flip ? rect.y + rect.height : rect.y));
+        (uint32_t)(flip ? rect.y + rect.height - 1 : rect.y));
     queue->cursor = words;
     return true;
 }

@@ -140,7 +140,7 @@ static struct axis open_axis(const struct tesla *gpu, unsigned which)
     axis.step = (uint64_t)tesla_at(gpu, NOUVEAU_2D_BLIT_STEP, which) << 32 |
                 tesla_at(gpu, NOUVEAU_2D_BLIT_STEP_FRACTION, which);
     if (!tesla_field(gpu, NOUVEAU_2D_BLIT_CONTROL_CORNER))
-        axis.source += (uint64_t)((int64_t)axis.step / 2);
+        axis.source += HALF_A_PIXEL;
     if (tesla_field(gpu, NOUVEAU_2D_BLIT_CONTROL_BILINEAR)) {
         axis.source -= HALF_A_PIXEL;
         axis.filters = (uint32_t)(axis.source | axis.step);
