@@ -115,6 +115,35 @@ bool nv50_encode(const struct nv50_instruction *instruction, uint32_t words[2])
     return false;
 }
 
+bool nv50_find_halves(const struct nv50_instruction *instruction, bool *result)
+{
+    bool narrow = !instruction->parts[NV50_WIDE];
+    *result = false;
+    switch (instruction->opcode) {
+    case NV50_MULTIPLY:
+    case NV50_MULTIPLY_ADD:
+        return true;
+    case NV50_LOGIC:
+        narrow &= instruction->size == NV50_LONG;
+        /* fall through */
+    case NV50_MOVE:
+    case NV50_ADD:
+    case NV50_DIFFERENCE_ADD ... NV50_SHIFT_RIGHT:
+        return *result = narrow;
+    case NV50_LOAD_CONSTANT_PART:
+    case NV50_LOAD_SHARED:
+        *result = narrow;
+        return false;
+    case NV50_STORE_SHARED:
+        return narrow;
+    case NV50_INTEGER_TO_INTEGER ... NV50_FLOAT_TO_FLOAT:
+        *result = narrow;
+        return !(instruction->parts[NV50_TYPE] & NV50_FROM_WIDE);
+    default:
+        return false;
+    }
+}
+
 int nv50_condition_holds(unsigned condition, unsigned flags)
 {
     bool zero = flags & NV50_ZERO, sign = flags & NV50_SIGN;

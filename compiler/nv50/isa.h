@@ -172,6 +172,10 @@ bool nv50_decode(const uint32_t *words, struct nv50_instruction *instruction);
 /* False if the opcode lacks that size or a part that is set, or if a value does not fit. */
 bool nv50_encode(const struct nv50_instruction *instruction, uint32_t words[2]);
 
+/* Returns whether the sources are halves of registers, and gives the same for the result. An addend
+ * has the width of the result. */
+bool nv50_find_halves(const struct nv50_instruction *instruction, bool *result);
+
 /* Whether the condition holds for these flags: 1 or 0, or -1 if there is no such condition. */
 int nv50_condition_holds(unsigned condition, unsigned flags);
 

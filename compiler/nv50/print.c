@@ -12,20 +12,24 @@ static const char condition_names[32][7] = {
     "gtu",   "neu", "geu", "always", "o",  "c",  "a",  "s",   [28] = "ns", "na",  "nc",  "no"};
 
 static void print_source(struct util_text *text, const uint32_t *parts, uint32_t number,
-                         bool constant)
+                         bool constant, bool half)
 {
     if (!constant)
-        util_text_printf(text, "r%u", number);
+        util_text_printf(text, "r%u", number >> half);
     else if (parts[NV50_ADDRESS] && !parts[NV50_A_IS_VERTEX])
-        util_text_printf(text, "c%u[a%u + %u]", parts[NV50_BANK], parts[NV50_ADDRESS], number);
+        util_text_printf(text, "c%u[a%u + %u]", parts[NV50_BANK], parts[NV50_ADDRESS], number >> half);
     else
-        util_text_printf(text, "c%u[%u]", parts[NV50_BANK], number);
+        util_text_printf(text, "c%u[%u]", parts[NV50_BANK], number >> half);
+    if (half)
+        util_text_printf(text, number % 2 ? "h" : "l");
 }
 
 static void print_operand(struct util_text *text, const struct nv50_instruction *instruction,
                           char letter)
 {
     const uint32_t *parts = instruction->parts;
+    bool half_result, half = nv50_find_halves(instruction, &half_result);
+    half = letter == 'd' || letter == 'm' ? half_result : half;
     if (letter == 's' || letter == 'm')
         letter = (char)(instruction->size == NV50_LONG ? 'c' : letter == 's' ? 'b' : 'd');
     if (instruction->size == NV50_WITH_IMMEDIATE &&
@@ -35,7 +39,12 @@ static void print_operand(struct util_text *text, const struct nv50_instruction 
     }
     switch (letter) {
     case 'd':
-        util_text_printf(text, parts[NV50_DEST_IS_OUTPUT] ? "out%u" : "r%u", parts[NV50_DEST]);
+        if (!parts[NV50_DEST_IS_OUTPUT])
+            print_source(text, parts, parts[NV50_DEST], false, half);
+        else if (parts[NV50_DEST] == NV50_NO_OUTPUT)
+            util_text_printf(text, "none");
+        else
+            util_text_printf(text, half ? "out%u (half)" : "out%u", parts[NV50_DEST]);
         break;
     case 'r':
         util_text_printf(text, "a%u", parts[NV50_DEST]);
@@ -46,8 +55,10 @@ static void print_operand(struct util_text *text, const struct nv50_instruction 
         else if (parts[NV50_A_IS_INPUT] && parts[NV50_ADDRESS] && !parts[NV50_B_IS_CONSTANT] &&
                  !parts[NV50_C_IS_CONSTANT])
             util_text_printf(text, "in[a%u + %u]", parts[NV50_ADDRESS], parts[NV50_A]);
+        else if (parts[NV50_A_IS_INPUT])
+            util_text_printf(text, "in%u", parts[NV50_A]);
         else
-            util_text_printf(text, parts[NV50_A_IS_INPUT] ? "in%u" : "r%u", parts[NV50_A]);
+            print_source(text, parts, parts[NV50_A], false, half);
         break;
     case 'g':
         util_text_printf(text, "g%u[r%u]", parts[NV50_BANK], parts[NV50_A]);
@@ -56,15 +67,15 @@ static void print_operand(struct util_text *text, const struct nv50_instruction 
         if (parts[NV50_B_IS_NUMBER] || instruction->opcode == NV50_TO_ADDRESS)
             util_text_printf(text, "%u", parts[NV50_B]);
         else
-            print_source(text, parts, parts[NV50_B], parts[NV50_B_IS_CONSTANT]);
+            print_source(text, parts, parts[NV50_B], parts[NV50_B_IS_CONSTANT], half);
         break;
     case 'c':
-        print_source(text, parts, parts[NV50_C], parts[NV50_C_IS_CONSTANT]);
+        print_source(text, parts, parts[NV50_C], parts[NV50_C_IS_CONSTANT], half);
         break;
     case 'o':
         if (instruction->opcode == NV50_LOAD_CONSTANT ||
             instruction->opcode == NV50_LOAD_CONSTANT_PART)
-            print_source(text, parts, parts[NV50_OFFSET], true);
+            print_source(text, parts, parts[NV50_OFFSET], true, false);
         else if (parts[NV50_ADDRESS])
             util_text_printf(text, "[a%u + %u]", parts[NV50_ADDRESS], parts[NV50_OFFSET]);
         else
@@ -85,13 +96,15 @@ void nv50_print(struct util_text *text, const struct nv50_instruction *instructi
                          parts[NV50_FLAGS_IN]);
     util_text_printf(text, "%s", info->text);
     for (const char *letter = info->operands; *letter; letter++) {
+        if (*letter == 'a' && instruction->opcode == NV50_INTERPOLATE && !parts[NV50_PERSPECTIVE])
+            continue;
         util_text_printf(text, letter == info->operands ? " " : ", ");
         print_operand(text, instruction, *letter);
     }
-    if (parts[NV50_SETS_FLAGS])
+    if (parts[NV50_SETS_FLAGS] || parts[NV50_FLAGS_OUT])
         util_text_printf(text, " -> f%u", parts[NV50_FLAGS_OUT]);
     for (unsigned part = 0; part < NV50_PART_COUNT; part++)
-        if (*part_names[part] && parts[part] != plain.parts[part])
+        if (*part_names[part] && part != NV50_WIDE && parts[part] != plain.parts[part])
             util_text_printf(text, parts[part] == 1 && !plain.parts[part] ? " %s" : " %s=%u",
                              part_names[part], parts[part]);
 }

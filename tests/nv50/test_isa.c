@@ -19,7 +19,7 @@ static void a_known_instruction(void **state UTIL_UNUSED)
     assert_int_equal(words[1], 0x0423c789);
     struct util_text text = {0};
     nv50_print(&text, &move);
-    assert_string_equal(util_text_string(&text), "mov out4, in4 EXIT WIDE");
+    assert_string_equal(util_text_string(&text), "mov out4, in4 EXIT");
     util_text_finish(&text);
 }
 

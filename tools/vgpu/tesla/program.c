@@ -80,36 +80,6 @@ void tesla_close_program(struct tesla *gpu, const struct tesla_program *program)
     }
 }
 
-/* Returns whether the sources are halves. */
-static bool find_widths(struct tesla_operation *operation)
-{
-    const struct nv50_instruction *instruction = &operation->instruction;
-    bool narrow = !instruction->parts[NV50_WIDE];
-    switch (instruction->opcode) {
-    case NV50_MULTIPLY:
-    case NV50_MULTIPLY_ADD:
-        return true;
-    case NV50_LOGIC:
-        narrow &= instruction->size == NV50_LONG;
-        /* fall through */
-    case NV50_MOVE:
-    case NV50_ADD:
-    case NV50_DIFFERENCE_ADD ... NV50_SHIFT_RIGHT:
-        return operation->narrow_result = narrow;
-    case NV50_LOAD_CONSTANT_PART:
-    case NV50_LOAD_SHARED:
-        operation->narrow_result = narrow;
-        return false;
-    case NV50_STORE_SHARED:
-        return narrow;
-    case NV50_INTEGER_TO_INTEGER ... NV50_FLOAT_TO_FLOAT:
-        operation->narrow_result = narrow;
-        return !(instruction->parts[NV50_TYPE] & NV50_FROM_WIDE);
-    default:
-        return false;
-    }
-}
-
 static struct tesla_source find_source(const struct tesla_operation *operation, char letter,
                                        bool narrow)
 {
@@ -145,7 +115,7 @@ static void find_sources(struct tesla_operation *operation)
 {
     const uint32_t *parts = operation->instruction.parts;
     enum nv50_opcode opcode = operation->instruction.opcode;
-    bool narrow = find_widths(operation);
+    bool narrow = nv50_find_halves(&operation->instruction, &operation->narrow_result);
     for (const char *letter = nv50_opcodes[opcode].operands; *letter; letter++) {
         bool unused = opcode == NV50_INTERPOLATE
                           ? !parts[NV50_PERSPECTIVE]
