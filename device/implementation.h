@@ -71,9 +71,11 @@ struct device_queue_impl {
     /* Only for a device that has compute programs. */
     enum device_result (*dispatch)(struct device_queue *queue,
                                    const struct device_dispatch *dispatch);
-    /* Optional. After DEVICE_DOES_NOT_FIT, the CPU makes the copy. */
-    enum device_result (*copy)(struct device_queue *queue, struct device_image to, int32_t x,
-                               int32_t y, struct device_image from, struct device_rect rect);
+    /* Optional. Rectangles that differ in size are filtered linearly. After DEVICE_DOES_NOT_FIT,
+     * the CPU makes the copy. */
+    enum device_result (*copy)(struct device_queue *queue, struct device_image to,
+                               struct device_rect target, struct device_image from,
+                               struct device_rect rect);
 };
 
 struct device_resource_impl {

@@ -130,11 +130,34 @@ static enum device_result map_level(struct device_queue *queue, struct device_im
                                               &level->pixels);
 }
 
+static struct device_rect level_rect(const struct device_resource_desc *desc, uint32_t level)
+{
+    return (struct device_rect){0, 0, (int32_t)device_level_size(desc->width, level),
+                                (int32_t)device_level_size(desc->height, level)};
+}
+
+static enum device_result shrink_on_device(struct device_queue *queue,
+                                           struct device_resource *texture)
+{
+    const struct device_queue_impl *impl = queue->device->impl->queue;
+    const struct device_resource_desc *desc = &texture->desc;
+    enum device_result result = impl->copy ? DEVICE_OK : DEVICE_DOES_NOT_FIT;
+    for (uint32_t level = 1; level < desc->levels; level++)
+        for (uint32_t layer = 0; layer < desc->layers && result == DEVICE_OK; layer++)
+            result = impl->copy(
+                queue, (struct device_image){texture, level, layer}, level_rect(desc, level),
+                (struct device_image){texture, level - 1, layer}, level_rect(desc, level - 1));
+    return result;
+}
+
 enum device_result device_generate_mipmaps(struct device_queue *queue,
                                            struct device_resource *texture)
 {
     size_t bytes = util_format_info(texture->desc.format)->bytes;
-    enum device_result result = DEVICE_OK;
+    enum device_result result = shrink_on_device(queue, texture);
+    if (result != DEVICE_DOES_NOT_FIT)
+        return result;
+    result = DEVICE_OK;
     for (uint32_t layer = 0; layer < texture->desc.layers && result == DEVICE_OK; layer++) {
         struct level larger, level = {0};
         result = map_level(queue, (struct device_image){texture, 0, layer}, &larger);

@@ -70,12 +70,12 @@ enum device_result device_copy_image(struct device_queue *queue, struct device_i
 {
     if (is_empty(rect))
         return DEVICE_OK;
+    struct device_rect target = {x, y, rect.width, rect.height};
     const struct device_queue_impl *impl = queue->device->impl->queue;
     enum device_result result =
-        impl->copy ? impl->copy(queue, to, x, y, from, rect) : DEVICE_DOES_NOT_FIT;
+        impl->copy ? impl->copy(queue, to, target, from, rect) : DEVICE_DOES_NOT_FIT;
     if (result != DEVICE_DOES_NOT_FIT)
         return result;
-    struct device_rect target = {x, y, rect.width, rect.height};
     enum util_format format = from.resource->desc.format;
     struct util_pixels pixels = {.format = format,
                                  .stride = (ptrdiff_t)rect.width * util_format_info(format)->bytes};

@@ -180,8 +180,9 @@ enum device_result drm_queue_clear(struct device_queue *base, const struct devic
 
 enum device_result drm_queue_dispatch(struct device_queue *base,
                                       const struct device_dispatch *dispatch);
-enum device_result drm_queue_copy(struct device_queue *base, struct device_image to, int32_t x,
-                                  int32_t y, struct device_image from, struct device_rect rect);
+enum device_result drm_queue_copy(struct device_queue *base, struct device_image to,
+                                  struct device_rect area, struct device_image from,
+                                  struct device_rect rect);
 
 /* Map and unmap an image whose memory is `gpu_only`. */
 enum device_result drm_stage(struct drm_queue *queue, struct device_image image,

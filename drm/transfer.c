@@ -94,13 +94,15 @@ void drm_unstage(struct drm_queue *queue, struct device_image image, struct devi
     *rows = NULL;
 }
 
-enum device_result drm_queue_copy(struct device_queue *base, struct device_image to, int32_t x,
-                                  int32_t y, struct device_image from, struct device_rect rect)
+enum device_result drm_queue_copy(struct device_queue *base, struct device_image to,
+                                  struct device_rect area, struct device_image from,
+                                  struct device_rect rect)
 {
     struct drm_queue *queue = drm_queue(base);
     struct drm_batch *batch = &queue->batch;
     /* Two imports can be the same memory. */
-    if (!queue->device->family->copy || to.resource == from.resource ||
+    if (!queue->device->family->copy ||
+        (to.resource == from.resource && to.level == from.level && to.layer == from.layer) ||
         to.resource->desc.usage & from.resource->desc.usage & DEVICE_USE_SHARE)
         return DEVICE_DOES_NOT_FIT;
     enum device_result result = complete_attachment(queue, from);
@@ -111,8 +113,7 @@ enum device_result drm_queue_copy(struct device_queue *base, struct device_image
     if (result != DEVICE_OK)
         return result;
     struct drm_region source = use_region(queue, from, rect, false);
-    struct drm_region target =
-        use_region(queue, to, (struct device_rect){x, y, rect.width, rect.height}, true);
+    struct drm_region target = use_region(queue, to, area, true);
     if (!batch->failed &&
         !queue->device->family->copy(queue, &target, &source,
                                      to.resource->desc.top_down != from.resource->desc.top_down))

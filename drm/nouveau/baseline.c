@@ -1,7 +1,7 @@
 /* What a channel is given once: its objects, and the state that no job changes. */
 #include "drm/nouveau/nouveau.h"
 
-enum { VIEWPORTS = 16, GLOBALS = 16, STAGES_3D = 3 };
+enum { VIEWPORTS = 16, GLOBALS = 16 };
 
 static uint32_t *bind_object(uint32_t *words, uint32_t subchannel)
 {
@@ -45,7 +45,7 @@ static uint32_t *set_up_programs(uint32_t *words, const struct nouveau_device *d
     PUT(3D_UNKNOWN_1400, NOUVEAU_SETTING_UNKNOWN_1400);
     PUT(3D_WATCHDOG_TIMER, NOUVEAU_SETTING_WATCHDOG);
     /* Each stage's buffer has the stage's number. A size of 0 is the whole 64 KB. */
-    for (uint32_t stage = 0; stage < STAGES_3D; stage++) {
+    for (uint32_t stage = 0; stage < NOUVEAU_BANKS; stage++) {
         PUT(3D_CB_DEF_ADDRESS,
             ADDRESS(device->constants->address + (uint64_t)stage * NOUVEAU_BANK_BYTES),
             PACK(3D_CB_DEF_SET_BUFFER, stage));
@@ -150,8 +150,8 @@ static uint32_t *set_up_compute(uint32_t *words, const struct nouveau_device *de
     PUT(COMPUTE_TEX_LIMITS, NOUVEAU_SETTING_TEX_LIMITS);
     PUT(COMPUTE_LINKED_TSC, false);
     PUT(COMPUTE_CB_DEF_ADDRESS,
-        ADDRESS(device->constants->address + (uint64_t)COMPILER_COMPUTE * NOUVEAU_BANK_BYTES),
-        PACK(3D_CB_DEF_SET_BUFFER, COMPILER_COMPUTE));
+        ADDRESS(device->constants->address + (uint64_t)COMPILER_FRAGMENT * NOUVEAU_BANK_BYTES),
+        PACK(3D_CB_DEF_SET_BUFFER, COMPILER_FRAGMENT));
     for (unsigned i = 0; i < GLOBALS; i++)
         PUT_AT(COMPUTE_GLOBAL_ADDRESS_HIGH, i, 0, 0, 0, 0, NOUVEAU_GLOBAL_LINEAR);
     return words;

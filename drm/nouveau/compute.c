@@ -35,7 +35,7 @@ static void emit_buffers(struct nouveau_queue *queue, const struct drm_draw_call
                (uint32_t)UTIL_ALIGN(buffer.size, GLOBAL_ALIGNMENT) - 1, NOUVEAU_GLOBAL_LINEAR);
     }
     queue->cursor =
-        PUT(COMPUTE_BIND_CB, FLAG(3D_BIND_CB_VALID) | PACK(3D_BIND_CB_BUFFER, COMPILER_COMPUTE));
+        PUT(COMPUTE_BIND_CB, FLAG(3D_BIND_CB_VALID) | PACK(3D_BIND_CB_BUFFER, COMPILER_FRAGMENT));
     struct compiler_uniforms uniforms = call->uniforms;
     uniforms.storage_sizes = sizes;
     if (code->constant_count)

@@ -54,8 +54,8 @@ static bool allocate(struct nouveau_device *device)
     pthread_mutex_init(&device->scratch_lock, NULL);
     device->fence = drm_memory_create(base, sizeof(uint32_t), DRM_KIND_DATA, DRM_MEMORY_ALONE);
     device->zeros = drm_memory_create(base, NOUVEAU_ZERO_BYTES, DRM_KIND_DATA, DRM_MEMORY_ZEROED);
-    device->constants = drm_memory_create(base, (size_t)COMPILER_STAGE_COUNT * NOUVEAU_BANK_BYTES,
-                                          NOUVEAU_KIND_VRAM, 0);
+    device->constants =
+        drm_memory_create(base, (size_t)NOUVEAU_BANKS * NOUVEAU_BANK_BYTES, NOUVEAU_KIND_VRAM, 0);
     device->blank = drm_memory_create(
         base, BLANK_BYTES, NOUVEAU_KIND_VRAM | NOUVEAU_MEMORY_COLOR << NOUVEAU_KIND_TYPE_SHIFT,
         DRM_MEMORY_ZEROED);

@@ -115,7 +115,7 @@ void nouveau_emit_constants(struct nouveau_queue *queue, const struct compiler_t
     bool computes = code->stage == COMPILER_COMPUTE;
     uint32_t *words = nouveau_reserve(queue, code->constant_count + 4);
     PUT_TO(computes ? AT(COMPUTE_CB_POSITION, 0) : AT(3D_CB_POSITION, 0),
-           PACK(3D_CB_POSITION_BUFFER, code->stage));
+           PACK(3D_CB_POSITION_BUFFER, computes ? COMPILER_FRAGMENT : code->stage));
     words = nouveau_repeat(words, computes ? AT(COMPUTE_CB_DATA, 0) : AT(3D_CB_DATA, 0),
                            code->constant_count);
     queue->cursor = words + code->constant_count;

@@ -15,6 +15,8 @@
 enum {
     NOUVEAU_MAX_SIZE = 8192,
     NOUVEAU_ZERO_BYTES = 64 << 10,
+    /* Of constants. The compute engine runs in the fragment stage, and has its bindings. */
+    NOUVEAU_BANKS = 3,
     NOUVEAU_BANK_BYTES = 4 * COMPILER_TESLA_CONSTANTS,
     NOUVEAU_WARPS_LOG = 5, /* local memory and stacks are laid out for 32 warps a processor */
     /* A kind of memory in VRAM also has a memory type, and a shared one its tile mode. */

@@ -32,6 +32,7 @@ foreach model : gpu_models
     own += model.startswith('mali') ? ['mali'] : []
     foreach name : ['threads'] + own
         test('gpu_@0@_@1@'.format(name, model), command, args: [on_model, gpu_programs[name]],
+             env: {'DRMSHADER_VGPU': name == 'tesla' ? 'hang=1' : ''},
              depends: gpu_depends, suite: 'gpu', timeout: 300)
     endforeach
     if have_wayland

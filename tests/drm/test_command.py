@@ -164,7 +164,7 @@ class Faults(unittest.TestCase):
                                   (f"fail={SUBMIT}:2:EINVAL", "lost"),
                                   ("hang=1", "lost"),
                                   ("unplug=2", "no display"),
-                                  ("unplug=30", "lost")):
+                                  ("unplug=50" if TESLA else "unplug=30", "lost")):
             with self.subTest(switches):
                 self.assertEqual(scene(switches), verdict)
 

@@ -202,9 +202,44 @@ TEST(masks_limit_a_clear)
     assert_int_equal(read_pixel(5, 5), 0x00220044);
 }
 
+/* The left quarter is white. The level of two texels has it in one half of its first. */
+TEST(mipmaps_follow_the_draws_before_them)
+{
+    open_surface(0);
+    GLuint texture = make_texture(GL_RGBA, SIDE, NULL), framebuffer;
+    glGenFramebuffers(1, &framebuffer);
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    clear_rectangle(UINT32_MAX, 0, 0, SIDE / 4, SIDE);
+    glGenerateMipmap(GL_TEXTURE_2D);
+    glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST_MIPMAP_NEAREST);
+    use_program(points, "uniform sampler2D image; void main() {"
+                        "gl_FragColor = texture2D(image, gl_FragCoord.xy / 32.0, 4.0); }");
+    glDrawArrays(GL_POINTS, 0, SIDE);
+    const uint32_t *pixels = read_all();
+    assert_in_range(pixels[SIDE / 2 - 1] & UINT8_MAX, 127, 128);
+    assert_int_equal(pixels[SIDE / 2], 0);
+}
+
+/* The virtual GPU is told to hang in the first job, for which the kernel kills the channel. */
+TEST(a_new_context_draws_after_a_hang)
+{
+    uint32_t pixel = 0;
+    open_surface(0);
+    clear_to(RED);
+    glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, &pixel);
+    assert_int_equal(pixel, 0);
+    open_surface(0);
+    draw_triangle(GREEN, 0);
+    assert_int_equal(read_pixel(1, 1), GREEN);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_new_context_draws_after_a_hang),
+        cmocka_unit_test(mipmaps_follow_the_draws_before_them),
         cmocka_unit_test(evicted_code_comes_back),
         cmocka_unit_test(a_pass_may_use_more_textures_than_a_job_can),
         cmocka_unit_test(indices_start_and_end_anywhere),

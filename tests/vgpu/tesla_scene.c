@@ -18,8 +18,8 @@ struct tesla_scene scene;
 static uint32_t memory[SCENE_BUFFERS][BUFFER_BYTES / 4];
 static struct tesla gpu;
 static struct {
-    struct tesla_objects objects;
-    struct tesla_push push;
+    struct nouveau_objects objects;
+    struct nouveau_push push;
 } submit;
 
 uint32_t scene_address(enum scene_buffer buffer)
@@ -221,7 +221,7 @@ void scene_begin(const char *model, enum nouveau_method omitted)
         scene.bindings[i] = (struct vgpu_binding){
             scene_address(i), BUFFER_BYTES, (uint8_t *)memory[i], VGPU_READ | VGPU_WRITE, {0}};
         if (i == SCENE_TARGET || i == SCENE_IMAGE)
-            scene.bindings[i].attributes[TESLA_TILE_FLAGS] = NOUVEAU_GEM_TILE_LAYOUT_MASK;
+            scene.bindings[i].attributes[NOUVEAU_BUFFER_TILE_FLAGS] = NOUVEAU_GEM_TILE_LAYOUT_MASK;
     }
     const struct tesla_model *details = scene.job.model->details;
     const uint32_t classes[] = {0, NOUVEAU_CLASS_M2MF, NOUVEAU_CLASS_2D, details->class_3d,
@@ -290,7 +290,7 @@ void scene_launch(uint32_t blocks, uint32_t threads)
 
 const char *scene_run(void)
 {
-    submit.push = (struct tesla_push){scene_address(SCENE_STREAM), 4 * scene.words};
+    submit.push = (struct nouveau_push){scene_address(SCENE_STREAM), 4 * scene.words};
     scene.words = 0;
     vgpu_job_execute(&scene.job, NULL);
     vgpu_job_finish(&scene.job);

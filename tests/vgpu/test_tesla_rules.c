@@ -160,7 +160,7 @@ TEST(memory_must_be_in_the_submit)
     scene_send(NOUVEAU_3D_RT_VERT, SCENE_SIDE - 1);
     expect_draw("of row 15 is outside the render target");
     begin();
-    scene.bindings[SCENE_TARGET].attributes[TESLA_TILE_FLAGS] = 0;
+    scene.bindings[SCENE_TARGET].attributes[NOUVEAU_BUFFER_TILE_FLAGS] = 0;
     expect_draw("its buffer has a linear memory type");
 }
 

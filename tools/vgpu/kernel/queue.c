@@ -19,6 +19,7 @@ struct entry {
     struct entry *next;
     struct vgpu_job job;
     struct vgpu_file *file;
+    unsigned faults; /* the file's, at the submit */
     int64_t due;
     struct vgpu_use uses[];
 };
@@ -152,6 +153,7 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
     if (vgpu_kernel.options.trace)
         fprintf(stderr, "vgpu: job %" PRIu64 " is queued\n", *fence);
     entry->file = call->file;
+    entry->faults = call->file->faults;
     entry->file->references++;
     long delay = vgpu_kernel.options.delay_ms;
     entry->due =
@@ -212,6 +214,9 @@ static void *run_jobs(void *unused UTIL_UNUSED)
         struct entry *entry = first;
         if (!entry) {
             vgpu_sleep(INT64_MAX);
+        } else if (vgpu_kernel.model->family->fault_drops_queued &&
+                   entry->faults != entry->file->faults) {
+            retire(entry);
         } else if (stopping || entry->job.number <= awaited || !vgpu_sleep(entry->due)) {
             if (!run(&entry->job)) {
                 entry->file->faults++;

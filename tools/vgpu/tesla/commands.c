@@ -69,8 +69,8 @@ static void fill_slots(struct tesla *gpu)
 
 static enum nouveau_engine engine_of(const struct tesla *gpu, uint32_t handle)
 {
-    const struct tesla_objects *objects = gpu->job->commands;
-    for (unsigned i = 0; i < TESLA_OBJECTS; i++) {
+    const struct nouveau_objects *objects = gpu->job->commands;
+    for (unsigned i = 0; i < NOUVEAU_OBJECTS; i++) {
         uint32_t class = objects->list[i].handle == handle ? objects->list[i].class : 0;
         if (class == NOUVEAU_CLASS_M2MF)
             return NOUVEAU_ENGINE_M2MF;
@@ -180,7 +180,7 @@ static struct tesla_channel *find_channel(struct tesla *gpu, uint32_t number)
 void tesla_run(struct vgpu_job *job, FILE *output)
 {
     struct tesla *gpu = job->gpu;
-    const struct tesla_objects *objects = job->commands;
+    const struct nouveau_objects *objects = job->commands;
     gpu->job = job;
     gpu->output = output;
     gpu->slot = NULL;
@@ -197,7 +197,7 @@ void tesla_run(struct vgpu_job *job, FILE *output)
     struct tesla_channel *channel = find_channel(gpu, objects->channel);
     gpu->code_flushes += channel != gpu->channel;
     gpu->channel = channel;
-    const struct tesla_push *pushes = (const void *)(objects + 1);
+    const struct nouveau_push *pushes = (const void *)(objects + 1);
     for (size_t i = 0; i < (job->commands_size - sizeof(*objects)) / sizeof(*pushes); i++) {
         const uint8_t *data =
             vgpu_memory(job, pushes[i].address, pushes[i].size, VGPU_READ, "pushbuffer");

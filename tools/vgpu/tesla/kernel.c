@@ -42,7 +42,7 @@ static int get_parameter(struct vgpu_call *call, void *argument)
     return vgpu_refuse(call, EINVAL, "there is no such parameter");
 }
 
-static struct tesla_objects *find_channel(struct vgpu_call *call, uint32_t index)
+static struct nouveau_objects *find_channel(struct vgpu_call *call, uint32_t index)
 {
     struct tesla_file *file = vgpu_file_state(call);
     return index < TESLA_CHANNELS && file->channels[index].channel ? &file->channels[index] : NULL;
@@ -54,9 +54,9 @@ static int describe_buffer(struct vgpu_call *call, void *argument)
     const struct vgpu_buffer *buffer = vgpu_buffer_find(call, info->handle);
     if (!buffer)
         return vgpu_refuse(call, ENOENT, "there is no buffer %u", info->handle);
-    info->domain = buffer->attributes[TESLA_DOMAIN];
-    info->tile_mode = buffer->attributes[TESLA_TILE_MODE];
-    info->tile_flags = buffer->attributes[TESLA_TILE_FLAGS];
+    info->domain = buffer->attributes[NOUVEAU_BUFFER_DOMAIN];
+    info->tile_mode = buffer->attributes[NOUVEAU_BUFFER_TILE_MODE];
+    info->tile_flags = buffer->attributes[NOUVEAU_BUFFER_TILE_FLAGS];
     info->size = buffer->size;
     info->offset = buffer->address;
     info->map_handle = vgpu_buffer_map_offset(buffer);
@@ -73,10 +73,10 @@ static int create_buffer(struct vgpu_call *call, void *argument)
     if (error)
         return error;
     uint32_t *attributes = vgpu_buffer_find(call, info->handle)->attributes;
-    attributes[TESLA_DOMAIN] =
+    attributes[NOUVEAU_BUFFER_DOMAIN] =
         info->domain & NOUVEAU_GEM_DOMAIN_VRAM ? NOUVEAU_GEM_DOMAIN_VRAM : NOUVEAU_GEM_DOMAIN_GART;
-    attributes[TESLA_TILE_MODE] = info->tile_mode;
-    attributes[TESLA_TILE_FLAGS] = info->tile_flags;
+    attributes[NOUVEAU_BUFFER_TILE_MODE] = info->tile_mode;
+    attributes[NOUVEAU_BUFFER_TILE_FLAGS] = info->tile_flags;
     return describe_buffer(call, info);
 }
 
@@ -96,7 +96,8 @@ static int create_channel(struct vgpu_call *call, void *argument)
     int error = create_buffer(call, &notifiers);
     if (error)
         return error;
-    file->channels[index] = (struct tesla_objects){.channel = ++channels_made};
+    file->channels[index] = (struct nouveau_objects){.channel = ++channels_made};
+    file->faults[index] = vgpu_file_faults(call);
     request->channel = (int)index;
     request->pushbuf_domains = DOMAINS;
     request->notifier_handle = notifiers.info.handle;
@@ -107,18 +108,18 @@ static int create_channel(struct vgpu_call *call, void *argument)
 static int free_channel(struct vgpu_call *call, void *argument)
 {
     const struct drm_nouveau_channel_free *request = argument;
-    struct tesla_objects *objects = find_channel(call, (uint32_t)request->channel);
+    struct nouveau_objects *objects = find_channel(call, (uint32_t)request->channel);
     if (!objects)
         return vgpu_refuse(call, ENOENT, "there is no such channel");
     objects->channel = 0;
     return 0;
 }
 
-/* Returns the object's index, or TESLA_OBJECTS. */
-static unsigned find_object(const struct tesla_objects *objects, uint32_t handle)
+/* Returns the object's index, or NOUVEAU_OBJECTS. */
+static unsigned find_object(const struct nouveau_objects *objects, uint32_t handle)
 {
     unsigned index = 0;
-    while (index < TESLA_OBJECTS &&
+    while (index < NOUVEAU_OBJECTS &&
            (!objects->list[index].class || objects->list[index].handle != handle))
         index++;
     return index;
@@ -126,12 +127,12 @@ static unsigned find_object(const struct tesla_objects *objects, uint32_t handle
 
 static int add_object(struct vgpu_call *call, uint32_t channel, uint32_t handle, uint32_t class)
 {
-    struct tesla_objects *objects = find_channel(call, channel);
+    struct nouveau_objects *objects = find_channel(call, channel);
     if (!objects)
         return vgpu_refuse(call, ENOENT, "there is no such channel");
-    if (find_object(objects, handle) < TESLA_OBJECTS)
+    if (find_object(objects, handle) < NOUVEAU_OBJECTS)
         return vgpu_refuse(call, EEXIST, "the handle 0x%x is in use", handle);
-    for (unsigned i = 0; i < TESLA_OBJECTS; i++) {
+    for (unsigned i = 0; i < NOUVEAU_OBJECTS; i++) {
         if (!objects->list[i].class) {
             objects->list[i].handle = handle;
             objects->list[i].class = class;
@@ -165,9 +166,9 @@ static int create_notifier(struct vgpu_call *call, void *argument)
 static int free_object(struct vgpu_call *call, void *argument)
 {
     const struct drm_nouveau_gpuobj_free *request = argument;
-    struct tesla_objects *objects = find_channel(call, (uint32_t)request->channel);
-    unsigned index = objects ? find_object(objects, request->handle) : TESLA_OBJECTS;
-    if (index == TESLA_OBJECTS)
+    struct nouveau_objects *objects = find_channel(call, (uint32_t)request->channel);
+    unsigned index = objects ? find_object(objects, request->handle) : NOUVEAU_OBJECTS;
+    if (index == NOUVEAU_OBJECTS)
         return vgpu_refuse(call, ENOENT, "there is no such object");
     objects->list[index].class = 0;
     return 0;
@@ -193,8 +194,8 @@ static int end_access(struct vgpu_call *call, void *argument)
 }
 
 struct submit {
-    struct tesla_objects objects;
-    struct tesla_push pushes[NOUVEAU_GEM_MAX_PUSH];
+    struct nouveau_objects objects;
+    struct nouveau_push pushes[NOUVEAU_GEM_MAX_PUSH];
 };
 
 static int list_buffers(struct vgpu_call *call, const struct drm_nouveau_gem_pushbuf_bo *list,
@@ -230,10 +231,11 @@ static int submit_pushes(struct vgpu_call *call, void *argument)
 {
     struct drm_nouveau_gem_pushbuf *request = argument;
     const struct tesla_model *model = call->model->details;
-    const struct tesla_objects *objects = find_channel(call, request->channel);
+    const struct nouveau_objects *objects = find_channel(call, request->channel);
     if (!objects)
         return vgpu_refuse(call, ENOENT, "there is no such channel");
-    if (vgpu_file_faults(call))
+    if (vgpu_file_faults(call) !=
+        ((struct tesla_file *)vgpu_file_state(call))->faults[request->channel])
         return vgpu_refuse(call, ENODEV, "the channel was killed after a fault");
     if (request->nr_push > NOUVEAU_GEM_MAX_PUSH || request->nr_buffers > NOUVEAU_GEM_MAX_BUFFERS ||
         request->nr_relocs > NOUVEAU_GEM_MAX_RELOCS)
@@ -269,7 +271,7 @@ static int submit_pushes(struct vgpu_call *call, void *argument)
         if (!buffer || (offset | size) % 4 || offset > buffer->size || size > buffer->size - offset)
             error = vgpu_refuse(call, EINVAL, "push %u is not whole words of a listed buffer", i);
         else
-            submit.pushes[i] = (struct tesla_push){buffer->address + offset, size};
+            submit.pushes[i] = (struct nouveau_push){buffer->address + offset, size};
     }
     if (!error)
         error = queue(call, &submit, request->nr_push, uses, request->nr_buffers, &fence);

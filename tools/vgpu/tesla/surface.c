@@ -9,7 +9,7 @@ struct vgpu_span tesla_memory(const struct tesla *gpu, uint64_t address, enum vg
 {
     struct vgpu_span span = vgpu_span(gpu->job, address, access, what);
     const uint32_t *attributes = vgpu_binding_at(gpu->job, address)->attributes;
-    if (tiled && !(attributes[TESLA_TILE_FLAGS] & NOUVEAU_GEM_TILE_LAYOUT_MASK))
+    if (tiled && !(attributes[NOUVEAU_BUFFER_TILE_FLAGS] & NOUVEAU_GEM_TILE_LAYOUT_MASK))
         tesla_violation(gpu, "the %s is tiled, but its buffer has a linear memory type", what);
     return span;
 }
