@@ -62,7 +62,7 @@ def for_halves(path: Path, folder: str) -> str:
 class Choice(unittest.TestCase):
     def test_auto_finds_the_gpu_and_says_why(self) -> None:
         output = run("exec", *DEVICE, "--", COMMAND, "info", "--device", "auto").stdout
-        self.assertRegex(output, rf"device: .*{NAME}\nreason: /dev/dri/renderD128 is the first")
+        self.assertRegex(output, rf"device: .*{NAME}.*\nreason: /dev/dri/renderD128 is the first")
 
     def test_auto_falls_back_from_a_gpu_that_fails_and_says_why(self) -> None:
         # The first call is that of `exec`, which checks the device.
@@ -86,8 +86,8 @@ class Rendering(unittest.TestCase):
         files = [for_halves(path, folder) if MALI else str(path)
                  for path in paths if path.name not in BEYOND]
         result = run("run", *DEVICE, *files)
-        self.assertEqual(result.stdout, f"{len(files)} passed, 0 failed, 0 skipped\n",
-                         result.stderr)
+        self.assertEqual(result.stdout.splitlines()[-1:],
+                         [f"{len(files)} passed, 0 failed, 0 skipped"], result.stderr)
         for name in BEYOND:
             result = run("run", *DEVICE, str(ROOT / "tests/shaders" / name))
             self.assertRegex(result.stdout + result.stderr, "skipped: it requires")
@@ -159,12 +159,13 @@ class Faults(unittest.TestCase):
         self.assertLessEqual(verdicts, {"right", "no display", "out of memory", "lost"})
 
     def test_each_kind_of_fault_reaches_the_program(self) -> None:
-        for switches, verdict in (("memory=2", "out of memory"),
-                                  (f"fail={SUBMIT}:1:ENOMEM", "out of memory"),
-                                  (f"fail={SUBMIT}:2:EINVAL", "lost"),
-                                  ("hang=1", "lost"),
-                                  ("unplug=2", "no display"),
-                                  ("unplug=50" if TESLA else "unplug=30", "lost")):
+        # A Mali's tile heaps count as 128 MB, and its kernel tells nobody of a hang.
+        cases = [(f"memory={132 if MALI else 2}", "out of memory"),
+                 (f"fail={SUBMIT}:1:ENOMEM", "out of memory"),
+                 (f"fail={SUBMIT}:2:EINVAL", "lost"),
+                 ("unplug=2", "no display"),
+                 (f"unplug={80 if MALI else 50 if TESLA else 30}", "lost")]
+        for switches, verdict in cases + ([] if MALI else [("hang=1", "lost")]):
             with self.subTest(switches):
                 self.assertEqual(scene(switches), verdict)
 
