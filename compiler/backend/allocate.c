@@ -149,13 +149,14 @@ static unsigned allocate_file(struct allocator *allocator, const struct backend_
                               unsigned file)
 {
     unsigned unit = allocator->program->target->files[file].unit, best = UINT16_MAX;
+    unsigned enough = UTIL_MAX(unit, file ? 0 : allocator->program->enough);
     allocator->unit = unit;
-    for (unsigned i = 0; i < 2 && best > unit; i++) {
+    for (unsigned i = ranges[0].segments == ranges[1].segments; i < 2 && best > enough; i++) {
         allocator->ranges = ranges[i];
         find_candidates(allocator, file);
         if (!allocator->candidates.count)
             return 0;
-        for (enum order order = 0; order < ORDER_COUNT && best > unit; order++) {
+        for (enum order order = 0; order < ORDER_COUNT && best > enough; order++) {
             unsigned used = try_order(allocator, order);
             if (UTIL_ALIGN(used, unit) < best) {
                 best = UTIL_ALIGN(used, unit);
@@ -169,8 +170,9 @@ static unsigned allocate_file(struct allocator *allocator, const struct backend_
 const struct backend_file *backend_allocate(struct backend_program *program)
 {
     const struct backend_file *files = program->target->files;
-    struct backend_ranges ranges[2] = {backend_find_ranges(program, true),
-                                       backend_find_ranges(program, false)};
+    struct backend_ranges ranges[2] = {backend_find_ranges(program, true)};
+    /* Only a target with delays has holds. */
+    ranges[1] = program->target->delay ? backend_find_ranges(program, false) : ranges[0];
     struct allocator allocator = {.program = program, .stride = ranges[0].length / 64 + 1};
     /* Room to spare, so that a failure can say by how much. */
     for (unsigned file = 0; file < BACKEND_FILES; file++)

@@ -94,6 +94,7 @@ struct backend_program {
     /* What the hardware writes before the first block, and reads after the last. */
     UTIL_ARRAY(struct backend_span) inputs, outputs;
     unsigned used[BACKEND_FILES]; /* words, once allocated */
+    unsigned enough;              /* words of the first file that no allocation need beat */
     uint32_t spilled;             /* words */
 };
 

@@ -224,4 +224,5 @@ void backend_schedule_tightly(struct backend_program *program, unsigned free_wor
         tighten(&scheduler, program->blocks.items[i]);
     for (uint32_t i = 0; i < program->blocks.count; i++)
         lift_queued(&scheduler, program->blocks.items[i]);
+    program->enough = UTIL_MIN(scheduler.allowance, program->target->files[0].size);
 }

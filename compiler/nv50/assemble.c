@@ -167,12 +167,19 @@ static void forget_places(struct nv50_context *context)
 static void encode(struct nv50_context *context, struct encoded *encoded)
 {
     uint32_t words[2];
-    if (encode_as(context, encoded->node, NV50_WITH_IMMEDIATE, encoded->words))
+    const struct nv50_node *node = encoded->node;
+    unsigned last = node->operands[node->machine.opcode != NV50_MOVE].kind;
+    bool compact = node->base.result.count &&
+                   file_of(context, node->base.result) == NV50_GENERAL_FILE &&
+                   node->machine.parts[NV50_CONDITION] == NV50_ALWAYS;
+    if (compact && (last == NV50_STEP_OPERAND || last == NV50_ZERO_OPERAND) &&
+        encode_as(context, encoded->node, NV50_WITH_IMMEDIATE, encoded->words))
         return;
     if (!encode_as(context, encoded->node, NV50_LONG, encoded->words))
         util_fail(UTIL_INTERNAL, "a `%s` has no encoding",
                   nv50_opcodes[encoded->node->machine.opcode].text);
-    encoded->can_be_short = context->level && encode_as(context, encoded->node, NV50_SHORT, words);
+    encoded->can_be_short =
+        compact && context->level && encode_as(context, encoded->node, NV50_SHORT, words);
     encoded->short_word = encoded->can_be_short ? words[0] : 0;
 }
 

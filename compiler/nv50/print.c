@@ -17,7 +17,8 @@ static void print_source(struct util_text *text, const uint32_t *parts, uint32_t
     if (!constant)
         util_text_printf(text, "r%u", number >> half);
     else if (parts[NV50_ADDRESS] && !parts[NV50_A_IS_VERTEX])
-        util_text_printf(text, "c%u[a%u + %u]", parts[NV50_BANK], parts[NV50_ADDRESS], number >> half);
+        util_text_printf(text, "c%u[a%u + %u]", parts[NV50_BANK], parts[NV50_ADDRESS],
+                         number >> half);
     else
         util_text_printf(text, "c%u[%u]", parts[NV50_BANK], number >> half);
     if (half)
