@@ -27,7 +27,7 @@ static void describe(struct device_caps *caps)
     caps->subpixel_bits = 8;
     caps->texture_targets = (1 << COMPILER_TARGET_COUNT) - 1;
     caps->has_geometry = caps->has_compute = true;
-    caps->max_point_size = 64;
+    caps->max_point_size = COMPILER_TESLA_POINT_SIZE;
     caps->max_line_width = 10;
     for (unsigned format = 0; format < UTIL_FORMAT_COUNT; format++)
         caps->formats[format] = nouveau_format(format)->usage;

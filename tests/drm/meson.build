@@ -47,3 +47,11 @@ foreach family, name : {'msm': 'adreno', 'nouveau': 'tesla', 'lima': 'mali'}
              env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 1200)
     endif
 endforeach
+
+if 'nouveau' in drm_families
+    test('gpu_tesla_sharing', command,
+         args: ['exec', '--device', 'virtual:nva5', '--',
+                executable('test_tesla_sharing', 'test_tesla_sharing.c',
+                           dependencies: [driver, cmocka])],
+         depends: gpu_depends, suite: 'gpu', timeout: 300)
+endif
