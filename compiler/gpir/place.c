@@ -4,18 +4,17 @@
 static bool issue_simple(struct gpir_table *table, const struct gpir_node *node,
                          enum gpir_opcode opcode, unsigned time, uint32_t key)
 {
-    /* The machine's select has the condition second, and the value where it fails first. */
-    static const uint8_t select_order[3] = {2, 0, 1};
     enum gpir_unit unit = gpir_free_unit(gpir_word_at(table, time), opcode);
     int sources[3];
-    for (unsigned i = 0; unit != GPIR_NO_UNIT && i < node->source_count; i++) {
-        struct gpir_value source = node->sources[opcode == GPIR_SELECT ? select_order[i] : i];
+    if (unit == GPIR_NO_UNIT)
+        return false;
+    for (unsigned i = 0; i < node->source_count; i++) {
+        /* The machine's select has the value where the condition fails before the other two. */
+        struct gpir_value source = node->sources[opcode == GPIR_SELECT ? (i + 2) % 3 : i];
         sources[i] = gpir_route(table, source, time, i == 1);
         if (sources[i] == GPIR_NO_SOURCE)
             return false;
     }
-    if (unit == GPIR_NO_UNIT)
-        return false;
     struct gpir_instruction *code = &gpir_occupy(table, time, unit, opcode, sources, key)->code;
     for (unsigned i = 0; unit < GPIR_MUL_0 && i < node->source_count; i++)
         code->negate[unit][i] = node->sources[i].negate;

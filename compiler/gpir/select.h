@@ -59,6 +59,7 @@ struct gpir_value gpir_to_float(struct gpir_builder *builder, struct gpir_value 
 /* ---- select_memory.c ---- */
 
 struct gpir_array {
+    uint32_t word; /* the first */
     struct gpir_node *components[4];
 };
 

@@ -90,7 +90,8 @@ void gpir_load_element(struct gpir_builder *builder, const struct gpir_array *ar
                        gpir_vector result)
 {
     struct gpir_node *const *components = arrays[variable->index].components;
-    struct gpir_value place = locate(builder, components[0]->index, element, variable->length - 1);
+    struct gpir_value place =
+        locate(builder, arrays[variable->index].word, element, variable->length - 1);
     for (unsigned i = 0; i < variable->type.count; i++, place.index++) {
         result[i] = gpir_copy(builder, place);
         result[i].node->variable = components[i];
@@ -102,7 +103,7 @@ void gpir_store_element(struct gpir_builder *builder, const struct gpir_array *a
                         const gpir_vector value)
 {
     struct gpir_node *const *components = arrays[variable->index].components;
-    uint32_t first = components[0]->index / 4;
+    uint32_t first = arrays[variable->index].word / 4;
     struct gpir_value vector = clamp_element(builder, element, variable->length - 1);
     vector = gpir_add(builder, vector, gpir_number(builder->program, (float)first));
     for (unsigned i = 0; i < variable->type.count; i++) {
@@ -146,6 +147,7 @@ struct gpir_array *gpir_create_arrays(struct gpir_builder *builder, const struct
             continue;
         const struct ir_variable *variable = instr->variable;
         check_room(program, variable->length);
+        arrays[variable->index].word = program->memory_words;
         for (unsigned i = 0; i < variable->type.count; i++) {
             struct gpir_node *node = gpir_node_create(program, builder->block, GPIR_NODE_VARIABLE);
             node->in_memory = true;

@@ -7,7 +7,8 @@
 struct request {
     struct gpir_value value;
     struct gpir_node *owner; /* takes a lane if it has none; NULL for an output */
-    const struct gpir_node *node;
+    uint32_t output;
+    struct gpir_value address; /* of a temporary */
 };
 
 static bool accepts(const struct gpir_word *word, unsigned component, struct gpir_store store)
@@ -96,7 +97,7 @@ static int destination(struct gpir_table *table, const struct request *request, 
 {
     const struct gpir_node *owner = request->owner;
     if (!owner)
-        return (int)request->node->index;
+        return (int)request->output;
     if (owner->in_memory)
         return (int)(owner->index % 4);
     if (owner->progress.home)
@@ -116,7 +117,7 @@ static bool store_at(struct gpir_table *table, const struct request *request, un
     struct gpir_store store = {!request->owner, request->owner && request->owner->in_memory,
                                (unsigned)place / 4};
     if (place < 0 || !accepts(word, place % 4, store) ||
-        (store.temporary && !set_store_address(table, request->node->sources[1], time)))
+        (store.temporary && !set_store_address(table, request->address, time)))
         return false;
     /* What is only on its way to an output may use the complex unit, whose results do not last. */
     if (moves)
@@ -155,14 +156,14 @@ int gpir_store(struct gpir_table *table, const struct gpir_node *node, unsigned 
                unsigned last)
 {
     table->floor = node->progress.floor;
-    struct request request = {node->sources[0], node->variable, node};
+    struct request request = {node->sources[0], node->variable, node->index, node->sources[1]};
     return store_within(table, &request, UTIL_MAX(first, node->progress.earliest), last);
 }
 
 bool gpir_save(struct gpir_table *table, struct gpir_node *node, unsigned last)
 {
     unsigned first = gpir_result_time(node);
-    struct request request = {gpir_result(node), node, node};
+    struct request request = {.value = gpir_result(node), .owner = node};
     return store_within(table, &request, first, UTIL_MIN(first + 2, last)) >= 0;
 }
 

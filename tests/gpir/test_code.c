@@ -182,8 +182,8 @@ static void functions_are_right_at_their_edges(void **state UTIL_UNUSED)
     for (int i = -2000; i <= 2000; i++) {
         float angle = (float)i / 311;
         const float *got = run(angle, 0, 0, 0);
-        assert_float_equal(got[0], sin(angle), 8e-6);
-        assert_float_equal(got[1], cos(angle), 8e-6);
+        assert_float_equal(got[0], sinf(angle), 8e-6);
+        assert_float_equal(got[1], cosf(angle), 8e-6);
     }
 }
 
