@@ -10,6 +10,8 @@
 #include <string.h>
 
 #define ALL_TAKEN ((1u << 4 * PPIR_REGISTERS) - 1)
+/* Bounds the time that a choice of spills takes. */
+#define MAX_DEMAND (1u << 28)
 
 struct request {
     float rank; /* the lowest goes first */
@@ -23,6 +25,7 @@ struct allocator {
     uint32_t *taken, points;
     struct request *requests;
     uint32_t count;
+    uint64_t demand; /* cells times points */
 };
 
 static void begin(struct allocator *allocator, struct ppir_program *program,
@@ -45,6 +48,7 @@ static void begin(struct allocator *allocator, struct ppir_program *program,
                 request.length += at->end - at->start;
             }
         }
+        allocator->demand += request.length;
         if (request.cells)
             allocator->requests[allocator->count++] = request;
     }
@@ -128,6 +132,8 @@ bool ppir_allocate(struct ppir_program *program, struct util_arena *scratch)
 {
     struct allocator allocator;
     begin(&allocator, program, scratch);
+    if (allocator.demand > (uint64_t)allocator.points * 4 * PPIR_REGISTERS)
+        return false;
     for (uint32_t i = 0; i < allocator.count; i++) {
         struct request *request = &allocator.requests[i];
         int width = UTIL_MIN(__builtin_popcount(request->cells), 3);
@@ -144,6 +150,8 @@ bool *ppir_choose_spills(struct ppir_program *program, struct util_arena *scratc
     float *traffic = UTIL_NEW_ARRAY(scratch, float, program->registers.count);
     bool *failed = UTIL_NEW_ARRAY(scratch, bool, program->registers.count);
     begin(&allocator, program, scratch);
+    if (allocator.demand > MAX_DEMAND)
+        util_fail(UTIL_LIMIT, "it keeps too many values for too long");
     for (uint32_t b = 0; b < program->blocks.count; b++) {
         float weight = (float)ppir_block_weight(program->blocks.items[b]);
         ppir_for_each_node(node, program->blocks.items[b])

@@ -7,21 +7,16 @@
 
 #include "compiler/passes/passes.h"
 
-#include <string.h>
-
 enum {
     CAUTIOUS_ROUND = 6, /* of spilling */
     LAST_ROUND = 10,
     FRESH_REACH = 3,
-    /* Cells for each block, of which the analysis of liveness may hold all. */
-    MAX_LIVENESS = 1 << 28,
 };
 
-/* The first few all run, and the shortest code wins. Of the rest, the first that fits does. */
+/* The first that fits wins. Going on to the others would save under 1% of the instructions. */
 static const struct ppir_policy policies[] = {
-    {96, 20, true}, {96, 12, false}, {96, 8, true}, {16, 16, true}, {6, 12, false}, {1, 0, false},
+    {96, 20, true}, {96, 12, false}, {16, 16, true}, {6, 12, false}, {1, 0, false},
 };
-enum { EAGER_POLICIES = 3 };
 
 struct attempt {
     struct ppir_program program;
@@ -46,8 +41,6 @@ static void prepare(struct attempt *attempt, const struct ppir_graph *graph, boo
         .scratch = util_arena_create(),
     };
     ppir_vectorize(program, graph, rearranges);
-    if ((uint64_t)program->blocks.count * program->registers.count > MAX_LIVENESS)
-        util_fail(UTIL_LIMIT, "it has too many branches and values");
     if (rearranges)
         ppir_order(program, attempt->scratch);
     ppir_coalesce(program, attempt->scratch);
@@ -55,39 +48,14 @@ static void prepare(struct attempt *attempt, const struct ppir_graph *graph, boo
     analyze(attempt);
 }
 
-/* No schedule of a single block is shorter than its longest chain, or than its busiest unit. */
-static bool is_shortest(const struct ppir_program *program)
-{
-    uint32_t bound = 0, inputs = 0;
-    ppir_for_each_node(node, program->blocks.items[0])
-    {
-        bound = UTIL_MAX(bound, node->depth / PPIR_POINTS + 1);
-        inputs += node->action.opcode == PPIR_INTERPOLATE || node->action.opcode == PPIR_SAMPLE;
-    }
-    return program->blocks.count == 1 && program->pools.count <= UTIL_MAX(bound, inputs);
-}
-
 static bool fit(struct attempt *attempt)
 {
-    struct ppir_program *program = &attempt->program;
-    unsigned best = 0, registers = 0, tried = 0;
-    attempt->cost = UINT64_MAX;
-    while (tried < (registers ? EAGER_POLICIES : UTIL_COUNT(policies))) {
-        uint64_t cost = ppir_schedule(program, attempt->scratch, policies[tried++]);
-        if (cost > attempt->cost || !ppir_allocate(program, attempt->scratch) ||
-            (cost == attempt->cost && program->registers_used >= registers))
-            continue;
-        attempt->cost = cost;
-        registers = program->registers_used;
-        best = tried;
-        if (registers <= 2 && is_shortest(program))
-            break;
+    for (size_t i = 0; i < UTIL_COUNT(policies); i++) {
+        ppir_schedule(&attempt->program, attempt->scratch, policies[i]);
+        if (ppir_allocate(&attempt->program, attempt->scratch))
+            return true;
     }
-    if (registers && best != tried) {
-        ppir_schedule(program, attempt->scratch, policies[best - 1]);
-        ppir_allocate(program, attempt->scratch);
-    }
-    return registers;
+    return false;
 }
 
 static void fit_with_stack(struct attempt *attempt)

@@ -1,6 +1,9 @@
 /* Where each cell is alive. The work is in proportion to the answer. */
 #include "compiler/ppir/program.h"
 
+/* Of cells that leave a block, over all blocks. */
+enum { MAX_LIVE_OUT = 1 << 21 };
+
 struct mention {
     struct mention *next;
     uint32_t block;
@@ -16,6 +19,7 @@ struct finder {
         uint32_t writes, live_in, live_out; /* one more than the last cell for which it is so */
     } * visits;
     ppir_cell_list pending;
+    uint32_t found;
 };
 
 static void mention(struct finder *finder, uint32_t cell, uint32_t block, bool writes)
@@ -49,6 +53,8 @@ static void spread(struct finder *finder, uint32_t cell)
             struct visit *visit = &finder->visits[before.items[i]];
             if (visit->live_out == cell + 1)
                 continue;
+            if (++finder->found > MAX_LIVE_OUT)
+                util_fail(UTIL_LIMIT, "it keeps too many values across too many branches");
             visit->live_out = cell + 1;
             UTIL_PUSH(finder->scratch, finder->program->blocks.items[before.items[i]]->live_out,
                       cell);

@@ -48,6 +48,7 @@ struct scheduler {
     struct ppir_block *block;
     struct progress *progress; /* by position */
     uint8_t *live;             /* by register: a mask of cells */
+    uint64_t *ready; /* a bit for each position that is not placed, but whose followers are */
     int pressure;
     uint32_t number, left; /* of this word; one more than the last position that is not placed */
     struct word word;
@@ -159,7 +160,12 @@ static bool try_node(struct scheduler *scheduler, struct ppir_node *node)
             !ppir_pool_add(&pool, scheduler->program->uniforms, &node->sources[k]))
             return false;
     }
-    if (!link_member(word, member) || !seat(word, 0, word->count + 1, word->reserved | extra))
+    unsigned taken = word->reserved | extra, seats = 0;
+    for (unsigned m = 0; m < word->count; m++)
+        seats |= 1u << word->members[m].slot;
+    if (!link_member(word, member) ||
+        !((!(seats & taken) && seat(word, word->count, word->count + 1, seats | taken)) ||
+          seat(word, 0, word->count + 1, taken)))
         return false;
     word->count++;
     word->reserved |= extra;
@@ -220,16 +226,31 @@ static uint32_t urgency(const struct scheduler *scheduler, const struct ppir_nod
     return scheduler->policy.by_depth ? node->depth : 0;
 }
 
+static void make_ready(struct scheduler *scheduler, uint32_t position)
+{
+    scheduler->ready[position / 64] |= UINT64_C(1) << position % 64;
+}
+
+/* The last ready position from `first` and before `end`, or -1. */
+static int64_t last_ready(const struct scheduler *scheduler, uint32_t first, uint32_t end)
+{
+    for (; end > first; end = (end - 1) / 64 * 64) {
+        uint64_t bits = scheduler->ready[(end - 1) / 64] << (63 - (end - 1) % 64);
+        if (bits)
+            return end - __builtin_clzll(bits) > first ? (int64_t)end - 1 - __builtin_clzll(bits)
+                                                       : -1;
+    }
+    return -1;
+}
+
 static struct ppir_node *next_candidate(struct scheduler *scheduler)
 {
     struct ppir_node *const *nodes = scheduler->block->nodes.items, *best = NULL;
-    uint32_t most = 0, deepest = 0, window = UTIL_MAX(scheduler->policy.window, 1);
-    for (uint32_t i = scheduler->left; i-- && i + window >= scheduler->left;) {
-        const struct progress *progress = &scheduler->progress[i];
-        if (progress->word || progress->waiting)
-            continue;
+    uint32_t most = 0, deepest = 0, left = scheduler->left;
+    uint32_t first = left - UTIL_MIN(UTIL_MAX(scheduler->policy.window, 1u), left);
+    for (int64_t i = left; (i = last_ready(scheduler, first, (uint32_t)i)) >= 0;) {
         deepest = UTIL_MAX(deepest, nodes[i]->depth);
-        if (progress->tried == scheduler->number)
+        if (scheduler->progress[i].tried == scheduler->number)
             continue;
         /* The sooner a pixel leaves, the less is done for it. */
         if (nodes[i]->action.opcode == PPIR_DISCARD && deepest > nodes[i]->depth + PPIR_POINTS)
@@ -247,12 +268,14 @@ static void note_placed(struct scheduler *scheduler, const struct ppir_node *nod
 {
     scheduler->pressure += pass_node(scheduler, node, true);
     scheduler->progress[node->position].word = scheduler->number;
+    scheduler->ready[node->position / 64] &= ~(UINT64_C(1) << node->position % 64);
     while (scheduler->left && scheduler->progress[scheduler->left - 1].word)
         scheduler->left--;
     for (uint32_t i = 0; i < node->edges.count; i++) {
         const struct ppir_edge *edge = &node->edges.items[i];
         struct progress *earlier = &scheduler->progress[edge->earlier->position];
-        earlier->waiting--;
+        if (!--earlier->waiting)
+            make_ready(scheduler, edge->earlier->position);
         if (!takes_pipeline(node, edge)) {
             earlier->kept |= edge->lanes;
             continue;
@@ -269,7 +292,7 @@ static void fill_word(struct scheduler *scheduler)
     for (struct ppir_node *node; (node = next_candidate(scheduler));) {
         scheduler->progress[node->position].tried = scheduler->number;
         if (node->position + 1 != scheduler->left &&
-            scheduler->pressure + 4 * 2 > scheduler->policy.pressure) {
+            scheduler->pressure + 4 * PPIR_SOURCES > scheduler->policy.pressure) {
             int growth = pass_node(scheduler, node, false);
             if (growth > 0 && scheduler->pressure + growth > scheduler->policy.pressure)
                 continue;
@@ -327,6 +350,8 @@ static void schedule_block(struct scheduler *scheduler, struct ppir_block *block
     ppir_for_each_node(node, block)
     {
         scheduler->progress[node->position] = (struct progress){.waiting = node->followers};
+        if (!node->followers)
+            make_ready(scheduler, node->position);
         for (unsigned k = 0; k < PPIR_SOURCES; k++)
             node->sources[k].piped = false;
     }
@@ -372,6 +397,7 @@ uint64_t ppir_schedule(struct ppir_program *program, struct util_arena *scratch,
         .program = program,
         .policy = policy,
         .progress = UTIL_NEW_ARRAY(scratch, struct progress, longest),
+        .ready = UTIL_NEW_ARRAY(scratch, uint64_t, longest / 64 + 1),
         .live = UTIL_NEW_ARRAY(scratch, uint8_t, program->registers.count),
     };
     uint64_t cost = 0;
