@@ -366,6 +366,38 @@ static void many_values_go_to_the_stack(void **state UTIL_UNUSED)
     assert_color(0, m[0], m[1], m[2], m[3]);
 }
 
+static void too_much_for_the_cpu_stays_in_the_shader(void **state UTIL_UNUSED)
+{
+    struct util_text body = {0};
+    util_text_printf(&body, "vec4 a = u;");
+    for (int i = 0; i < 1100; i++)
+        util_text_printf(&body, "a = floor(a.yzwx * u) + u;");
+    util_text_printf(&body, "gl_FragColor = a;");
+    compile("uniform vec4 u;", body.data);
+    util_text_finish(&body);
+    assert_true(code->instructions > 1100);
+    for (unsigned i = 0; i < 4; i++)
+        uniform("u")[i].f = -0.25f;
+    run(0, 0, 0, 0);
+    assert_color(0, -0.25f, -0.25f, -0.25f, -0.25f);
+}
+
+static void a_depth_has_its_own_register(void **state UTIL_UNUSED)
+{
+    static const char source[] = "FRAG\nDCL IN[0], GENERIC[0], PERSPECTIVE\nDCL OUT[0], COLOR\n"
+                                 "DCL OUT[1], POSITION\nMOV OUT[0], IN[0].wzyx\n"
+                                 "MUL OUT[1].z, IN[0].yyyy, IN[0].zzzz\nEND\n";
+    finish(NULL);
+    assert_int_equal(compiler_program_from_tgsi(&(struct compiler_text){source, strlen(source)}, 1,
+                                                &(struct compiler_options){.level = 2}, &listing,
+                                                &program),
+                     UTIL_OK);
+    assert_true(try_variant());
+    run(1, 0.5f, 0.25f, 0);
+    assert_color(0, 0, 0.25f, 0.5f, 1);
+    assert_true(harness.depths[0] == 0.125f);
+}
+
 static void assert_refused(const char *declarations, const char *body, const char *cause)
 {
     assert_false(try_shader(declarations, body));
@@ -415,6 +447,8 @@ int main(void)
         cmocka_unit_test(indices_are_clamped),
         cmocka_unit_test(division_is_exact_up_to_1024),
         cmocka_unit_test(many_values_go_to_the_stack),
+        cmocka_unit_test(too_much_for_the_cpu_stays_in_the_shader),
+        cmocka_unit_test(a_depth_has_its_own_register),
         cmocka_unit_test(what_does_not_fit_is_refused),
         cmocka_unit_test(a_shader_that_writes_nothing_is_black),
     };
