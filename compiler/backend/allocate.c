@@ -144,6 +144,26 @@ static void commit(const struct allocator *allocator)
     }
 }
 
+/* No order can do with fewer words than are live at once. */
+static unsigned most_live(const struct allocator *allocator, unsigned file)
+{
+    const struct backend_program *program = allocator->program;
+    int *changes = UTIL_NEW_ARRAY(program->arena, int, allocator->ranges.length + 1);
+    for (uint32_t i = 0; i < program->registers.count; i++) {
+        const struct backend_segment *segment = allocator->ranges.segments[i];
+        for (; segment && program->registers.items[i].file == file; segment = segment->next) {
+            changes[segment->start]++;
+            changes[segment->end]--;
+        }
+    }
+    int most = 0;
+    for (int i = 0, live = 0; i < (int)allocator->ranges.length; i++) {
+        live += changes[i];
+        most = UTIL_MAX(most, live);
+    }
+    return (unsigned)most;
+}
+
 /* Holds are honoured if they cost no unit of the file. */
 static unsigned allocate_file(struct allocator *allocator, const struct backend_ranges ranges[2],
                               unsigned file)
@@ -156,7 +176,8 @@ static unsigned allocate_file(struct allocator *allocator, const struct backend_
         find_candidates(allocator, file);
         if (!allocator->candidates.count)
             return 0;
-        for (enum order order = 0; order < ORDER_COUNT && best > enough; order++) {
+        unsigned least = UTIL_MAX(most_live(allocator, file), enough);
+        for (enum order order = 0; order < ORDER_COUNT && best > UTIL_ALIGN(least, unit); order++) {
             unsigned used = try_order(allocator, order);
             if (UTIL_ALIGN(used, unit) < best) {
                 best = UTIL_ALIGN(used, unit);

@@ -131,7 +131,13 @@ static size_t number_length(const struct glsl_lexer *lexer)
 
 static bool take_punctuator(struct glsl_lexer *lexer, struct glsl_token *token)
 {
-    for (unsigned kind = TOKEN_LEFT_PAREN; kind <= TOKEN_HASH; kind++) {
+    static const char initials[] = {
+#define INITIAL(NAME, spelling, precedence) (spelling)[0],
+        GLSL_PUNCTUATORS(INITIAL)};
+    const char *first = memchr(initials, *lexer->cursor, sizeof(initials));
+    if (!first)
+        return false;
+    for (unsigned kind = TOKEN_LEFT_PAREN + (first - initials); kind <= TOKEN_HASH; kind++) {
         const char *spelling = kinds[kind].spelling;
         size_t length = 0;
         while (spelling[length] && spelling[length] == peek(lexer, length))

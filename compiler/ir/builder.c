@@ -29,35 +29,6 @@ struct ir_builder ir_builder_at_end(struct ir_shader *shader, struct ir_block *b
     return (struct ir_builder){.shader = shader, .block = block, .before = terminator(block)};
 }
 
-struct ir_ref ir_whole(struct ir_instr *instr)
-{
-    struct ir_ref ref = {.instr = instr, .count = instr->type.count};
-    for (uint8_t i = 0; i < ref.count && i < 4; i++)
-        ref.swizzle[i] = i;
-    return ref;
-}
-
-struct ir_ref ir_swizzle(struct ir_ref ref, unsigned count, const uint8_t *swizzle)
-{
-    struct ir_ref result = {.instr = ref.instr, .count = (uint8_t)count};
-    for (unsigned i = 0; i < count; i++)
-        result.swizzle[i] = ref.swizzle[swizzle[i]];
-    return result;
-}
-
-struct ir_ref ir_channels(struct ir_ref ref, unsigned first, unsigned count)
-{
-    struct ir_ref result = {.instr = ref.instr, .count = (uint8_t)count};
-    for (unsigned i = 0; i < count; i++)
-        result.swizzle[i] = ref.swizzle[first + i];
-    return result;
-}
-
-struct ir_ref ir_channel(struct ir_ref ref, unsigned channel)
-{
-    return ir_channels(ref, channel, 1);
-}
-
 struct ir_ref ir_splat(struct ir_ref scalar, unsigned count)
 {
     return ir_swizzle(scalar, count, (const uint8_t[4]){0});

@@ -21,10 +21,34 @@ struct ir_builder ir_builder_at_start(struct ir_shader *shader, struct ir_block 
 struct ir_builder ir_builder_at_end(struct ir_shader *shader, struct ir_block *block);
 
 /* References. None of these makes an instruction. */
-struct ir_ref ir_whole(struct ir_instr *instr);
-struct ir_ref ir_swizzle(struct ir_ref ref, unsigned count, const uint8_t *swizzle);
-struct ir_ref ir_channels(struct ir_ref ref, unsigned first, unsigned count);
-struct ir_ref ir_channel(struct ir_ref ref, unsigned channel);
+
+static inline struct ir_ref ir_whole(struct ir_instr *instr)
+{
+    uint8_t count = instr->type.count;
+    return (struct ir_ref){instr, count, {0, count > 1, count > 2 ? 2 : 0, count > 3 ? 3 : 0}};
+}
+
+static inline struct ir_ref ir_swizzle(struct ir_ref ref, unsigned count, const uint8_t *swizzle)
+{
+    struct ir_ref result = {.instr = ref.instr, .count = (uint8_t)count};
+    for (unsigned i = 0; i < count; i++)
+        result.swizzle[i] = ref.swizzle[swizzle[i]];
+    return result;
+}
+
+static inline struct ir_ref ir_channels(struct ir_ref ref, unsigned first, unsigned count)
+{
+    struct ir_ref result = {.instr = ref.instr, .count = (uint8_t)count};
+    for (unsigned i = 0; i < count; i++)
+        result.swizzle[i] = ref.swizzle[first + i];
+    return result;
+}
+
+static inline struct ir_ref ir_channel(struct ir_ref ref, unsigned channel)
+{
+    return (struct ir_ref){ref.instr, 1, {ref.swizzle[channel]}};
+}
+
 struct ir_ref ir_splat(struct ir_ref scalar, unsigned count);
 bool ir_ref_equal(struct ir_ref a, struct ir_ref b);
 

@@ -8,8 +8,8 @@
  */
 #include "compiler/ir3/compile.h"
 
-/* Full and half registers, and then a0 and p0. */
-enum { ADDRESS = 2 * IR3_REGISTERS, PREDICATE, PLACES };
+/* The words that are used of each file, in order: full and half registers, a0 and p0. */
+enum { PLACES = 2 * IR3_REGISTERS + 2 };
 
 enum pending {
     AWAITS_SS = 1 << 0,
@@ -24,7 +24,9 @@ struct state {
 };
 
 struct walker {
+    struct ir3_context *context;
     struct backend_program *program;
+    unsigned starts[BACKEND_FILES], place_count;
     struct state state;
     uint32_t slot;
     bool writes; /* the last walk, which builds the block's final list */
@@ -48,9 +50,8 @@ unsigned ir3_delay(const struct backend_instr *producer, const struct backend_in
 
 static unsigned place_of(const struct walker *walker, uint32_t number)
 {
-    static const unsigned starts[] = {0, IR3_REGISTERS, ADDRESS, PREDICATE};
     const struct backend_register *entry = &walker->program->registers.items[number];
-    return starts[entry->file] + entry->place;
+    return walker->starts[entry->file] + entry->place;
 }
 
 static unsigned pending_in(const struct walker *walker, struct backend_span span)
@@ -87,6 +88,34 @@ static unsigned find_nops(const struct walker *walker, const struct ir3_node *no
     return earliest - walker->slot;
 }
 
+/* A multiply-add reads its addend two slots later than a sum does, and 1 * a + b has the same bits
+ * as a + b. Returns the nops that are left. */
+static unsigned hasten_sum(const struct walker *walker, struct ir3_node *node, unsigned nops)
+{
+    const struct ir3_operand *terms = node->machine.sources;
+    for (unsigned i = 0; i < 2; i++) {
+        if (terms[i].kind != IR3_REGISTER || terms[i].absolute)
+            return nops;
+    }
+    for (unsigned late = 0; late < 2; late++) {
+        struct ir3_node other = *node;
+        other.machine.opcode = terms[0].half ? IR3_MAD_F16 : IR3_MAD_F32;
+        other.base.sources[0] = (struct backend_span){0};
+        for (unsigned i = 1; i < 3; i++) {
+            other.machine.sources[i] = terms[i == 2 ? late : !late];
+            other.base.sources[i] = node->base.sources[i == 2 ? late : !late];
+        }
+        if (find_nops(walker, &other) >= nops)
+            continue;
+        uint32_t one = backend_add_number(&walker->context->uniforms, (union ir_scalar){.f = 1}.u);
+        other.machine.sources[0] =
+            (struct ir3_operand){IR3_CONSTANT, .value = (int32_t)one, .half = terms[0].half};
+        *node = other;
+        return find_nops(walker, node);
+    }
+    return nops;
+}
+
 static void note_effects(struct walker *walker, const struct backend_instr *instr)
 {
     struct state *state = &walker->state;
@@ -107,6 +136,8 @@ static void note_effects(struct walker *walker, const struct backend_instr *inst
 static void walk_instr(struct walker *walker, struct ir3_node *node)
 {
     unsigned waits = find_waits(walker, node), nops = find_nops(walker, node);
+    if (nops && node->machine.opcode == IR3_ADD_F && !walker->context->frugal)
+        nops = hasten_sum(walker, node, nops);
     /* Textures and memory have no (ss) bit. */
     bool nop_waits = waits & AWAITS_SS && ir3_opcodes[node->machine.opcode].category >= 5;
     nops = UTIL_MAX(nops, nop_waits);
@@ -122,7 +153,7 @@ static void walk_instr(struct walker *walker, struct ir3_node *node)
         UTIL_PUSH(walker->program->arena, walker->instrs, &node->base);
     }
     uint8_t kept = ~(waits & AWAITS_SS ? waits | BEING_READ : waits);
-    for (unsigned i = 0; waits && i < PLACES; i++)
+    for (unsigned i = 0; waits && i < walker->place_count; i++)
         walker->state.pending[i] &= kept;
     walker->slot += nops;
     note_effects(walker, &node->base);
@@ -132,7 +163,7 @@ static void walk_instr(struct walker *walker, struct ir3_node *node)
 static bool merge(struct state *entry, const struct walker *walker)
 {
     bool changed = false;
-    for (unsigned i = 0; i < PLACES; i++) {
+    for (unsigned i = 0; i < walker->place_count; i++) {
         uint8_t pending = entry->pending[i] | walker->state.pending[i];
         uint32_t settled =
             UTIL_MAX(entry->settled[i] + walker->slot, walker->state.settled[i]) - walker->slot;
@@ -227,7 +258,11 @@ void ir3_resolve_hazards(struct ir3_context *context)
     start->ss = start->sy = true;
 
     struct state *entries = UTIL_NEW_ARRAY(context->arena, struct state, program->blocks.count);
-    struct walker walker = {.program = program};
+    struct walker walker = {.context = context, .program = program};
+    for (unsigned file = 0; file < BACKEND_FILES; file++) {
+        walker.starts[file] = walker.place_count;
+        walker.place_count += program->used[file];
+    }
     bool again = false;
     for (uint32_t i = 0; i < program->blocks.count; i++)
         again |= program->blocks.items[i]->loop_depth > 0;

@@ -169,8 +169,10 @@ static struct ir3_value computed_again(struct ir3_selector *selector, struct ir3
     for (uint32_t i = selector->block->instrs.count; i--;) {
         const struct ir3_node *node = ir3_node(selector->block->instrs.items[i]);
         unsigned category = ir3_opcodes[node->machine.opcode].category;
+        /* Varyings are read in the first block, and before any kill. */
+        unsigned allowed = selector->inputs_loaded ? 0 : BACKEND_FENCED;
         if (node->base.result.first != value.number || (category != 2 && category != 3) ||
-            node->base.flags)
+            node->base.flags & ~allowed)
             continue;
         *ir3_append(selector, node->machine.opcode) = *node;
         value.number = ir3_define(selector, selector->last, node->machine.destination.half).number;

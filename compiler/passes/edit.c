@@ -144,7 +144,7 @@ void pass_copy_code(struct ir_builder *builder, struct pass_table *copies, struc
         copy_instr(builder, copies, instr);
 }
 
-struct ir_ref pass_origin(struct ir_ref ref)
+struct ir_ref pass_follow_copies(struct ir_ref ref)
 {
     for (;;) {
         if (ref.instr->replacement.instr)

@@ -56,8 +56,17 @@ void *pass_table_entry(struct pass_table *table, const struct ir_instr *instr);
 void pass_copy_code(struct ir_builder *builder, struct pass_table *copies, struct ir_instr *first);
 struct ir_ref pass_copied(struct pass_table *copies, struct ir_ref ref);
 
+struct ir_ref pass_follow_copies(struct ir_ref ref);
+
 /* The same components, read from where they were computed, past any moves and vectors. */
-struct ir_ref pass_origin(struct ir_ref ref);
+static inline struct ir_ref pass_origin(struct ir_ref ref)
+{
+    const struct ir_instr *instr = ref.instr;
+    if (instr->replacement.instr || instr->op == IR_OP_MOV || instr->op == IR_OP_VECTOR)
+        return pass_follow_copies(ref);
+    return ref;
+}
+
 /* Equal references, or constants with equal bits. */
 bool pass_same_value(struct ir_ref a, struct ir_ref b);
 bool pass_is_splat(struct ir_ref ref);

@@ -3,7 +3,8 @@
  *
  * Sums and products are regrouped so that uniform operands meet, and can be computed once for a
  * draw, and so that scalars meet before they are spread over a vector. A division by a uniform, or
- * of a vector by a scalar, becomes a multiplication.
+ * of a vector by a scalar, becomes a multiplication. A vector that is normalised only for dot
+ * products has those scaled instead.
  */
 #include "compiler/passes/edit.h"
 #include "compiler/passes/liveness.h"
@@ -12,7 +13,8 @@
 #include <math.h>
 
 struct facts {
-    uint8_t uses; /* up to 2 */
+    uint8_t uses; /* up to 3 */
+    bool is_read_whole; /* by something other than a dot product */
     bool uniform;
     bool fixed; /* it must be computed as written */
 };
@@ -63,7 +65,8 @@ static void gather_facts(struct regrouper *regrouper)
                        instr->op == IR_OP_VECTOR || instr->op == IR_OP_LOAD_UNIFORM;
         ir_for_each_source (source, instr) {
             struct facts *facts = facts_of(regrouper, source->instr);
-            facts->uses += facts->uses < 2;
+            facts->uses += facts->uses < 3;
+            facts->is_read_whole |= instr->op != IR_OP_FDOT;
             facts->fixed |= magnifies_rounding(instr);
             uniform &= facts->uniform;
         }
@@ -90,7 +93,8 @@ static struct ir_ref combine(struct regrouper *regrouper, struct ir_builder *bui
     bool scalar = pass_is_splat(a) && pass_is_splat(b);
     struct ir_ref sources[3] = {scalar ? ir_channel(a, 0) : a, scalar ? ir_channel(b, 0) : b};
     struct ir_ref result = ir_alu(builder, op, sources);
-    *facts_of(regrouper, result.instr) = (struct facts){.uses = 1, .uniform = uniform};
+    *facts_of(regrouper, result.instr) =
+        (struct facts){.uses = 1, .is_read_whole = true, .uniform = uniform};
     return scalar ? ir_splat(result, width) : result;
 }
 
@@ -152,6 +156,58 @@ static bool divide_once(struct regrouper *regrouper, struct ir_instr *instr)
     return true;
 }
 
+/* Returns which source of `ref` is the factor that normalises the other, or -1. */
+static int find_normalizer(struct ir_ref ref)
+{
+    for (int side = 0; ref.instr->op == IR_OP_FMUL && side < 2; side++) {
+        struct ir_ref factor = ref.instr->sources[side], vector = ref.instr->sources[!side];
+        if (factor.instr->op != IR_OP_FRSQ || !pass_is_splat(factor))
+            continue;
+        const struct ir_instr *square = factor.instr->sources[0].instr;
+        if (square->op == IR_OP_FDOT && ir_ref_equal(square->sources[0], vector) &&
+            ir_ref_equal(square->sources[1], vector))
+            return side;
+    }
+    return -1;
+}
+
+static bool is_short(struct ir_ref ref)
+{
+    for (unsigned i = 0; ir_is_constant(ref) && i < ref.count; i++) {
+        if (!(fabsf(ir_constant_at(ref, i).f) <= 1))
+            return false;
+    }
+    return ir_is_constant(ref) || find_normalizer(ref) >= 0;
+}
+
+/* The vector's square did not overflow, so neither does its product with a short one. */
+static bool normalize_after_dot(struct regrouper *regrouper, struct ir_instr *dot)
+{
+    struct ir_ref sources[3] = {dot->sources[0], dot->sources[1]}, factors[2];
+    unsigned count = 0;
+    if (!is_short(sources[0]) || !is_short(sources[1]))
+        return false;
+    for (unsigned i = 0; i < 2; i++) {
+        const struct ir_instr *product = sources[i].instr;
+        struct facts facts = *facts_of(regrouper, product);
+        int side = find_normalizer(sources[i]);
+        if (side < 0 || facts.fixed || facts.uniform || facts.is_read_whole ||
+            facts.uses >= UTIL_MIN(sources[i].count, 3) || product->block != dot->block ||
+            product->precision < dot->precision)
+            continue;
+        factors[count++] = ir_channel(product->sources[side], 0);
+        sources[i] = ir_swizzle(product->sources[!side], sources[i].count, sources[i].swizzle);
+    }
+    if (!count)
+        return false;
+    struct ir_builder builder = ir_builder_before(regrouper->shader, dot);
+    struct ir_ref result = ir_alu(&builder, IR_OP_FDOT, sources);
+    while (count--)
+        result = ir_fmul(&builder, result, factors[count]);
+    replace(regrouper, dot, result);
+    return true;
+}
+
 bool pass_regroup(struct ir_shader *shader)
 {
     struct regrouper regrouper = {shader, {util_arena_create(), sizeof(struct facts), NULL, 0}};
@@ -162,7 +218,9 @@ bool pass_regroup(struct ir_shader *shader)
         struct facts facts = *facts_of(&regrouper, instr);
         if (facts.fixed || facts.uniform)
             continue;
-        if (instr->op == IR_OP_FDIV)
+        if (instr->op == IR_OP_FDOT)
+            changed |= normalize_after_dot(&regrouper, instr);
+        else if (instr->op == IR_OP_FDIV)
             changed |= divide_once(&regrouper, instr);
         else if (instr->op == IR_OP_FADD || instr->op == IR_OP_FMUL)
             changed |= regroup_operands(&regrouper, instr);

@@ -61,21 +61,6 @@ static bool match_node(const struct pass_node *node, struct ir_ref ref, struct m
     return true;
 }
 
-/* Most rules need a kind of source that the instruction does not have. */
-static bool may_match(const struct pass_node *pattern, const struct ir_instr *instr)
-{
-    const struct pass_node *node = pattern + 1;
-    for (unsigned i = 0; i < instr->source_count; i++, node += node->size) {
-        unsigned needed = node->kind == PASS_NODE_OPERATION ? node->id : IR_OP_CONSTANT;
-        bool found = node->kind == PASS_NODE_VALUE;
-        ir_for_each_source (source, instr)
-            found |= source->instr->op == needed;
-        if (!found)
-            return false;
-    }
-    return true;
-}
-
 static struct ir_ref build(struct ir_builder *builder, const struct pass_node *node,
                            const struct match *match, unsigned width)
 {
@@ -94,8 +79,12 @@ bool pass_rewrite(struct pass_simplifier *simplifier, struct ir_instr *instr)
 {
     if (!ir_has(instr, IR_ALU))
         return false;
+    /* Most rules need a kind of source that the instruction does not have. */
+    uint64_t has = 0;
+    ir_for_each_source (source, instr)
+        has |= pass_op_bit(source->instr->op);
     for (const struct pass_rule *rule = pass_rules_for(instr->op); rule; rule = rule->next) {
-        if (rule->kind > simplifier->rewrites || !may_match(rule->pattern, instr))
+        if (rule->needs & ~has || rule->kind > simplifier->rewrites)
             continue;
         struct match match = {.precision = IR_LOW};
         if (!match_node(rule->pattern, ir_whole(instr), &match) ||

@@ -138,6 +138,17 @@ static const struct pass_node *parse_whole(const char *text)
     return node && !*text ? node : NULL;
 }
 
+static uint64_t find_needs(const struct pass_node *pattern)
+{
+    uint64_t needs = 0;
+    const struct pass_node *node = pattern + 1;
+    for (; node < pattern + pattern->size; node += node->size) {
+        if (node->kind != PASS_NODE_VALUE)
+            needs |= pass_op_bit(node->kind == PASS_NODE_OPERATION ? node->id : IR_OP_CONSTANT);
+    }
+    return needs;
+}
+
 static void parse_rules(void)
 {
     for (size_t i = UTIL_COUNT(texts); i--;) {
@@ -149,6 +160,7 @@ static void parse_rules(void)
             table.faulty = texts[i].pattern;
             continue;
         }
+        rule->needs = find_needs(rule->pattern);
         rule->next = table.first[rule->pattern->id];
         table.first[rule->pattern->id] = rule;
     }

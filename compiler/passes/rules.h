@@ -19,8 +19,15 @@ struct pass_node {
 struct pass_rule {
     enum pass_rewrites kind;
     const struct pass_node *pattern, *replacement;
+    uint64_t needs;               /* pass_op_bit() of each kind of source that it asks for */
     const struct pass_rule *next; /* for the same opcode */
 };
+
+/* Several operations share a bit, so this can only rule a match out. */
+static inline uint64_t pass_op_bit(unsigned op)
+{
+    return UINT64_C(1) << op % 64;
+}
 
 /* The first rule whose pattern starts with `op`, or NULL. */
 const struct pass_rule *pass_rules_for(enum ir_op op);

@@ -55,6 +55,16 @@ static void like_instructions_are_one_repeat(void **state UTIL_UNUSED)
     assert_int_equal(fixture.code->instructions, 5);
 }
 
+static void a_sum_reads_its_late_term_as_an_addend(void **state UTIL_UNUSED)
+{
+    fixture_glsl("attribute vec4 p; void main() { gl_Position = vec4(fract(p.x), p.yzw); }", NULL);
+    fixture_compile("a320", COMPILER_VERTEX);
+    assert_int_equal(fixture.code->instructions, 4); /* floor, one nop, mad and end */
+    SET(harness.inputs[0], -1.25f, 2, 3, 4);
+    fixture_run();
+    assert_result(0, 0.75f, 2, 3, 4);
+}
+
 static void only_a4xx_folds_nops(void **state UTIL_UNUSED)
 {
     fixture_glsl("attribute vec4 p; void main() { gl_Position = vec4(floor(p.x * p.y), p.yzw); }",
@@ -193,6 +203,7 @@ int main(void)
         cmocka_unit_test(a_transform_has_no_empty_slot),
         cmocka_unit_test(modifiers_and_numbers_are_operands),
         cmocka_unit_test(like_instructions_are_one_repeat),
+        cmocka_unit_test(a_sum_reads_its_late_term_as_an_addend),
         cmocka_unit_test(only_a4xx_folds_nops),
         cmocka_unit_test(uniform_arithmetic_leaves_the_shader),
         cmocka_unit_test(a_matrix_needs_one_address),
