@@ -41,6 +41,11 @@ foreach model : gpu_models
     endif
 endforeach
 
+if not meson.is_cross_build()
+    test('gpu_bench', python, args: [files('test_bench.py'), gpu_models],
+         env: tool_test_environment, depends: [gpu_depends, bench_gpu], suite: 'gpu', timeout: 300)
+endif
+
 foreach family, name : {'msm': 'adreno', 'nouveau': 'tesla', 'lima': 'mali'}
     if family in drm_families and not meson.is_cross_build()
         test('mesa_streams_' + name, python, args: [files('test_mesa_streams.py'), name, gpu_scene],

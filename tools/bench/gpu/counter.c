@@ -1,7 +1,6 @@
 /*
- * A plugin for qemu-user that counts the guest's instructions, and prints the count whenever the
- * guest calls bench_mark(). Debian has no header for version 1 of the interface, so it is declared
- * here.
+ * A plugin for qemu-user that counts the guest's instructions, as bench_mark() directs. Debian has
+ * no header for version 1 of the interface, so it is declared here.
  */
 #include "tools/bench/gpu/mark.h"
 
@@ -25,6 +24,8 @@ EXPORT int qemu_plugin_install(uint64_t plugin, const void *information, int arg
 
 EXPORT int qemu_plugin_version = 1;
 static uint64_t count;
+static _Atomic uint64_t skipped;
+static _Thread_local uint64_t paused_at;
 
 static void instrument(uint64_t plugin, struct block *block)
 {
@@ -36,8 +37,12 @@ static void report(uint64_t plugin, unsigned processor, int64_t number, uint64_t
                    uint64_t second)
 {
     (void)plugin, (void)processor, (void)number, (void)first;
-    if (second == BENCH_MARK)
-        fprintf(stderr, "instructions %" PRIu64 "\n", count);
+    if (second == BENCH_REPORT)
+        fprintf(stderr, "instructions %" PRIu64 "\n", count - skipped);
+    else if (second == BENCH_PAUSE)
+        paused_at = count;
+    else if (second == BENCH_RESUME)
+        skipped += count - paused_at;
 }
 
 int qemu_plugin_install(uint64_t plugin, const void *information, int argc, char **argv)

@@ -1,11 +1,11 @@
-/* How a program asks counter.c for its count: by a system call that fails and changes nothing. */
+/* How a program speaks to counter.c: by a system call that fails and changes nothing. */
 #pragma once
 
 #include <unistd.h>
 
-#define BENCH_MARK 0x6d61726b
+enum bench_mark { BENCH_REPORT = 0x6d61726b, BENCH_PAUSE, BENCH_RESUME };
 
-static inline void bench_mark(void)
+static inline void bench_mark(enum bench_mark mark)
 {
-    lseek(-1, BENCH_MARK, SEEK_SET);
+    lseek(-1, mark, SEEK_SET);
 }

@@ -22,7 +22,7 @@ LIBRARY = "egl/libEGL_drmshader.so.0"
 MESA_VENDOR = "/usr/share/glvnd/egl_vendor.d/50_mesa.json"
 MESA_RENDERERS = {"nv": "NV", "a": "FD", "mali": "Mali"}
 VIRTUAL_NODE = "/dev/dri/renderD128"
-PATIENCE_SECONDS = 3600
+PATIENCE_SECONDS, MOST_BYTES = 3600, 8 << 30
 
 
 @dataclass
@@ -64,7 +64,8 @@ class Side:
             settings.pop(name, None)
         settings["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(
             self.build / "60_drmshader.json" if self.build else MESA_VENDOR)
-        command = arm64.on_device(self.tools / "drmshader", f"virtual:{self.model}")
+        command = ["prlimit", f"--as={MOST_BYTES}"]
+        command += arm64.on_device(self.tools / "drmshader", f"virtual:{self.model}")
         try:
             output = subprocess.run(
                 command + self.command(words, timed, counted, clock), env=settings, text=True,
