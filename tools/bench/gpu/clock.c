@@ -1,17 +1,54 @@
-/* Preloaded into glmark2, so that two drivers draw the same frames however long they take. */
+/*
+ * Preloaded into glmark2. Its clock advances with its frames, so that two drivers draw the same
+ * pictures however long they take, and a line tells when a frame's jobs have all been submitted.
+ * Calls from libraries, and so from the drivers, pass through.
+ */
+#include <dlfcn.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
+#include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
-#define STEP_NANOSECONDS 10000000
+#define FRAMES_A_SECOND 50
+#define SECOND 1000000000
 
-/* std::chrono::steady_clock::now(), which no driver calls. */
-EXPORT int64_t steady_clock_now(void) __asm__("_ZNSt6chrono3_V212steady_clock3nowEv");
+struct wl_display;
+EXPORT int wl_display_roundtrip(struct wl_display *display);
 
-int64_t steady_clock_now(void)
+static int64_t frames;
+
+static bool is_in_program(const void *address)
 {
-    static int64_t now;
-    return now += STEP_NANOSECONDS;
+    Dl_info caller, program;
+    return dladdr(address, &caller) && dladdr((const void *)getauxval(AT_ENTRY), &program) &&
+           caller.dli_fbase == program.dli_fbase;
+}
+
+EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    if (!is_in_program(__builtin_return_address(0)))
+        return ((__typeof__(clock_gettime) *)dlsym(RTLD_NEXT, "clock_gettime"))(clock, time);
+    *time = (struct timespec){(time_t)(1 + frames / FRAMES_A_SECOND),
+                              (long)(frames % FRAMES_A_SECOND * (SECOND / FRAMES_A_SECOND))};
+    return 0;
+}
+
+/* glmark2 calls this after each swap. */
+int wl_display_roundtrip(struct wl_display *display)
+{
+    void *gles = is_in_program(__builtin_return_address(0))
+                     ? dlopen("libGLESv2.so.2", RTLD_LAZY | RTLD_NOLOAD)
+                     : NULL;
+    if (gles) {
+        ((void (*)(void))dlsym(gles, "glFinish"))();
+        dlclose(gles);
+        fputs("end of frame\n", stderr);
+        frames++;
+    }
+    return ((__typeof__(wl_display_roundtrip) *)dlsym(RTLD_NEXT, "wl_display_roundtrip"))(display);
 }
 
 EXPORT void srand(unsigned seed)

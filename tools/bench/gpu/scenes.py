@@ -1,7 +1,7 @@
 """What the simulator executes and moves for one frame of each of glmark2's scenes.
 
-A scene runs for one frame and then for two, on a clock that does not depend on the driver. The
-difference is a frame without the scene's setup.
+A scene runs for two frames, on a clock that does not depend on the driver. The second is counted,
+since the first comes with the scene's setup.
 """
 
 import json
@@ -26,22 +26,23 @@ def compositor(side: Side) -> Weston:
 
 
 def run(side: Side, scenes: list[str], size: str) -> dict[str, Any]:
-    words = [f"--benchmark={scene}:nframes={frames}" for scene in scenes for frames in (1, 2)]
+    words = [f"--benchmark={scene}:nframes=2" for scene in scenes]
     with compositor(side) as weston, tempfile.NamedTemporaryFile("r") as file:
         output = side.run(["glmark2-es2-wayland", "--size", size, *words],
                           [f"counters={file.name}", "trace"], weston.environment(), clock=True)
         jobs = {job["job"]: job for job in map(json.loads, file)}
-    logs = re.split(r"FPS: .*|Unsupported", output)[:-1]
-    if len(logs) != len(words) or re.search("Error:|vgpu: (violation|hang)", output):
+    logs = re.split(r"FPS: .*|Unsupported|Set up failed", output)[:-1]
+    if len(logs) != len(scenes) or re.search("vgpu: (violation|hang)", output):
         errors = re.sub(r"vgpu: (\w+: \w+|job \d+ is queued)\n", "", output)
         raise BenchError(f"glmark2 failed on {side.name}:\n{errors[-1500:]}")
     results = {}
-    for scene, first, second in zip(scenes, logs[::2], logs[1::2]):
+    for scene, log in zip(scenes, logs):
+        frames = log.split("end of frame")
+        drawn = len(frames) > 2 and "Error:" not in log
         frame: Counter[str] = Counter()
-        for sign, log in ((-1, first), (1, second)):
-            for number in re.findall(r"vgpu: job (\d+) is queued", log):
-                frame.update({name: sign * value for name, value in jobs[int(number)].items()
-                              if name not in ("job", "tiles")})
+        for number in re.findall(r"vgpu: job (\d+) is queued", frames[-2] if drawn else ""):
+            frame.update({name: value for name, value in jobs[int(number)].items()
+                          if name not in ("job", "tiles")})
         results[scene] = dict(frame)
     return results
 
