@@ -12,8 +12,8 @@
 #include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
-#define FRAMES_A_SECOND 50
-#define SECOND 1000000000
+/* Long enough to leave the first pose, in which some scenes show their objects edge on. */
+#define FRAME_MILLISECONDS 1300
 
 struct wl_display;
 EXPORT int wl_display_roundtrip(struct wl_display *display);
@@ -31,8 +31,8 @@ EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
 {
     if (!is_in_program(__builtin_return_address(0)))
         return ((__typeof__(clock_gettime) *)dlsym(RTLD_NEXT, "clock_gettime"))(clock, time);
-    *time = (struct timespec){(time_t)(1 + frames / FRAMES_A_SECOND),
-                              (long)(frames % FRAMES_A_SECOND * (SECOND / FRAMES_A_SECOND))};
+    int64_t now = (frames + 1) * FRAME_MILLISECONDS;
+    *time = (struct timespec){(time_t)(now / 1000), (long)(now % 1000 * 1000000)};
     return 0;
 }
 
