@@ -1,5 +1,5 @@
 /*
- * Preloaded into glmark2. Its clock advances with its frames, so that two drivers draw the same
+ * Preloaded into glmark2. Its clock advances with each reading, so that two drivers draw the same
  * pictures however long they take, and a line tells when a frame's jobs have all been submitted.
  * Calls from libraries, and so from the drivers, pass through.
  */
@@ -13,12 +13,10 @@
 
 #define EXPORT __attribute__((visibility("default")))
 /* Long enough to leave the first pose, in which some scenes show their objects edge on. */
-#define FRAME_MILLISECONDS 1300
+#define STEP_MILLISECONDS 700
 
 struct wl_display;
 EXPORT int wl_display_roundtrip(struct wl_display *display);
-
-static int64_t frames;
 
 static bool is_in_program(const void *address)
 {
@@ -31,7 +29,8 @@ EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
 {
     if (!is_in_program(__builtin_return_address(0)))
         return ((__typeof__(clock_gettime) *)dlsym(RTLD_NEXT, "clock_gettime"))(clock, time);
-    int64_t now = (frames + 1) * FRAME_MILLISECONDS;
+    static int64_t now;
+    now += STEP_MILLISECONDS;
     *time = (struct timespec){(time_t)(now / 1000), (long)(now % 1000 * 1000000)};
     return 0;
 }
@@ -46,7 +45,6 @@ int wl_display_roundtrip(struct wl_display *display)
         ((void (*)(void))dlsym(gles, "glFinish"))();
         dlclose(gles);
         fputs("end of frame\n", stderr);
-        frames++;
     }
     return ((__typeof__(wl_display_roundtrip) *)dlsym(RTLD_NEXT, "wl_display_roundtrip"))(display);
 }
