@@ -13,6 +13,11 @@ static bool is_gpu(void)
     return !strstr((const char *)glGetString(GL_RENDERER), "cpu");
 }
 
+static bool is_mali(void)
+{
+    return strstr((const char *)glGetString(GL_RENDERER), "Mali");
+}
+
 static void show_frames(struct dma_buf_server_options options, bool shares)
 {
     struct window window = window_open((struct compositor_options){.dma_buf = options});
@@ -70,6 +75,25 @@ TEST(shaders_see_a_window_the_right_way_up)
     }
 }
 
+/* A program may not draw outside the region, so only a device that is known to skip it is asked. */
+TEST(a_damage_region_is_drawn_and_a_mali_leaves_the_rest)
+{
+    struct window window = window_open((struct compositor_options){.dma_buf.version = 4});
+    while (!surface_value(window.display, window.surface, EGL_BUFFER_AGE_KHR)) {
+        clear_to(RED);
+        window_swap(&window);
+    }
+    assert_true(FUNCTION(PFNEGLSETDAMAGEREGIONKHRPROC, "eglSetDamageRegionKHR")(
+        window.display, window.surface, (EGLint[]){0, WINDOW_HEIGHT - 4, 4, 4}, 1));
+    clear_to(GREEN);
+    bool skips = is_mali();
+    struct compositor_record record = window_swap(&window);
+    assert_int_equal(record.top_left, GREEN);
+    if (skips)
+        assert_int_equal(record.bottom_left, RED);
+    window_close(&window);
+}
+
 static int create_file(uint32_t **pixels)
 {
     int file = memfd_create("image", MFD_CLOEXEC);
@@ -87,6 +111,20 @@ static EGLImage import(EGLDisplay display, const EGLint *list)
 {
     return FUNCTION(PFNEGLCREATEIMAGEKHRPROC, "eglCreateImageKHR")(
         display, EGL_NO_CONTEXT, EGL_LINUX_DMA_BUF_EXT, NULL, list);
+}
+
+static GLenum attach(EGLImage image)
+{
+    GLuint texture, framebuffer;
+    assert_non_null(image);
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    FUNCTION(PFNGLEGLIMAGETARGETTEXTURE2DOESPROC, "glEGLImageTargetTexture2DOES")
+    (GL_TEXTURE_2D, image);
+    glGenFramebuffers(1, &framebuffer);
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    return glCheckFramebufferStatus(GL_FRAMEBUFFER);
 }
 
 TEST(an_import_is_sampled_and_drawn_in_place)
@@ -113,18 +151,35 @@ TEST(an_import_is_sampled_and_drawn_in_place)
         assert_int_equal(read_pixel(1, 1), color);
     }
 
-    GLuint texture, framebuffer;
-    glGenTextures(1, &texture);
-    glBindTexture(GL_TEXTURE_2D, texture);
-    target(GL_TEXTURE_2D, image);
-    glGenFramebuffers(1, &framebuffer);
-    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
-    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    attach(image);
     clear_rectangle(GREEN, 0, 2, SIDE, 1);
     glFinish();
     assert_int_equal(pixels[2 * PITCH / 4 + 3], GREEN);
     assert_int_equal(pixels[2 * PITCH / 4 + SIDE], 0);
     assert_int_equal(pixels[5 * PITCH / 4 + 7], 0xff204081);
+    window_close(&window);
+}
+
+TEST(a_mali_draws_into_tiles_and_needs_room_for_whole_ones)
+{
+    const uint64_t tiled = DRM_FORMAT_MOD_ARM_16X16_BLOCK_U_INTERLEAVED;
+    struct window window = window_open((struct compositor_options){0});
+    uint32_t *pixels;
+    int file = create_file(&pixels);
+    EGLImage last_rows =
+        import(window.display, INTS(PLANE(file, 2 * OFFSET - SIDE * PITCH, PITCH)));
+    assert_int_equal(attach(last_rows),
+                     is_mali() ? GL_FRAMEBUFFER_UNSUPPORTED : GL_FRAMEBUFFER_COMPLETE);
+    if (is_mali()) {
+        attach(import(window.display,
+                      INTS(PLANE(file, OFFSET, 16 * 4), EGL_DMA_BUF_PLANE0_MODIFIER_LO_EXT,
+                           (uint32_t)tiled, EGL_DMA_BUF_PLANE0_MODIFIER_HI_EXT, tiled >> 32)));
+        clear_rectangle(GREEN, 0, 1, 1, 1);
+        glFinish();
+        /* The first four texels go around a square. */
+        assert_memory_equal(pixels, ((uint32_t[]){0, 0, 0, GREEN, 0}), 5 * sizeof(*pixels));
+    }
+    close(file);
     window_close(&window);
 }
 
@@ -184,6 +239,8 @@ int main(void)
         cmocka_unit_test(frames_are_dma_bufs_with_feedback_or_a_list),
         cmocka_unit_test(frames_are_copied_where_no_dma_buf_will_do),
         cmocka_unit_test(shaders_see_a_window_the_right_way_up),
+        cmocka_unit_test(a_damage_region_is_drawn_and_a_mali_leaves_the_rest),
+        cmocka_unit_test(a_mali_draws_into_tiles_and_needs_room_for_whole_ones),
         cmocka_unit_test(an_import_is_sampled_and_drawn_in_place),
         cmocka_unit_test(a_bad_import_is_refused),
         cmocka_unit_test(formats_and_modifiers_are_listed),
