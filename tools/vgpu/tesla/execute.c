@@ -341,6 +341,8 @@ VGPU_WIDE static void execute(struct tesla_warp *warp, const struct tesla_operat
     struct tesla_operands operands __attribute__((aligned(32)));
     union vgpu_value *sources[] = {operands.a, operands.b, operands.c};
     bool is_float = false;
+    if (!operation->source_count)
+        fill(operands.a, 0);
     for (unsigned i = 0; i < operation->source_count; i++)
         read_source(warp, instruction, &operation->sources[i], lanes, sources[i]);
     if (instruction->parts[NV50_SETS_FLAGS])

@@ -20,16 +20,16 @@ static void emit(struct tesla_warp *warp, uint32_t lanes, bool restart)
 
 static void draw_strips(struct tesla *gpu, const struct tesla_emitted *vertices, uint32_t count)
 {
-    static const enum vgpu_topology topologies[] = {VGPU_POINTS, VGPU_LINE_STRIP,
-                                                    VGPU_TRIANGLE_STRIP};
     struct tesla_primitive primitive = {.count = gpu->draw->geometry.size};
+    enum vgpu_topology topology = primitive.count == 1   ? VGPU_POINTS
+                                  : primitive.count == 2 ? VGPU_LINE_STRIP
+                                                         : VGPU_TRIANGLE_STRIP;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t place = vertices[i].place, indices[3];
         if (place + 1 < primitive.count)
             continue;
-        vgpu_primitive_vertices(topologies[primitive.count - 1], place + 1,
-                                place + 1 - primitive.count, gpu->draw->linkage.provoking_last,
-                                indices);
+        vgpu_primitive_vertices(topology, place + 1, place + 1 - primitive.count,
+                                gpu->draw->linkage.provoking_last, indices);
         for (unsigned corner = 0; corner < primitive.count; corner++)
             primitive.corners[corner] = &vertices[i - place + indices[corner]].vertex;
         gpu->channel->statistics[TESLA_GEOMETRY_PRIMITIVES]++;

@@ -104,7 +104,7 @@ static struct tesla_global *open_global(struct tesla_warp *warp, uint32_t bank, 
     return global;
 }
 
-/* NULL past the limit, where only Mesa may go: it reads 0 and writes nothing. */
+/* NULL past the limit, where a lenient job reads 0 and writes nothing. */
 static uint8_t *global_at(struct tesla_warp *warp, uint32_t bank, uint32_t byte, uint32_t size,
                           bool writes)
 {

@@ -126,7 +126,7 @@ struct tesla {
 
 #define tesla_violation(gpu, ...) vgpu_violation((gpu)->job, __VA_ARGS__)
 
-/* For a rule that Mesa breaks, and that the hardware survives. It returns if the job is lenient. */
+/* For a rule that neither the hardware nor Mesa keeps. It returns if the job is lenient. */
 #define tesla_objection(gpu, ...)                                                                  \
     ((gpu)->job->lenient ? (void)0 : tesla_violation(gpu, __VA_ARGS__))
 
