@@ -100,11 +100,13 @@ def captures(command: Path) -> Iterator[bytes]:
     with tempfile.TemporaryDirectory() as folder:
         capture = Path(folder, "capture")
         for model in CAPTURED_MODELS:
-            for name in ("discard", "samplers"):
+            # The simulator's captures hold whole jobs, and the library's hold what changed.
+            for name, variable, value in (("samplers", "DRMSHADER_VGPU", f"capture={capture}"),
+                                          ("discard", "DRMSHADER_CAPTURE", str(capture))):
                 capture.write_bytes(b"")
                 subprocess.run([command, "run", "--device", f"virtual:{model}", "--size", "8x8",
                                 ROOT / f"tests/shaders/{name}.shader_test"],
-                               env=os.environ | {"DRMSHADER_VGPU": f"capture={capture}"},
+                               env=os.environ | {variable: value},
                                capture_output=True, check=False, timeout=300)
                 # The first jobs have most of what there is to see. A build may lack the model.
                 jobs = re.split(rb"(?<=\n)(?=job )", capture.read_bytes())
