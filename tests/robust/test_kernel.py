@@ -51,7 +51,11 @@ class Faults(unittest.TestCase):
 
     def test_a_job_hangs(self) -> None:
         for job in (1, 2, 5):
-            self.outcome(f"hang={job}", {"lost, then right"})
+            if not MODEL.startswith("mali"):
+                self.outcome(f"hang={job}", {"lost, then right"})
+                continue
+            # Its kernel tells nobody, and starts the pixel job even after the tiler has hung.
+            self.assertIn(run(f"hang={job},keep-going").stdout, ("right\n", "wrong, then right\n"))
 
     def test_the_device_disappears(self) -> None:
         failures = ["no display", "out of memory", "lost"]
@@ -61,7 +65,7 @@ class Faults(unittest.TestCase):
         self.assertTrue(seen & allowed)
 
     def test_memory_runs_out(self) -> None:
-        for mebibytes in (1, 2, 4, 8):
+        for mebibytes in (1, 2, 4, 129):
             self.outcome(f"memory={mebibytes}", RECOVERED | {
                 "no display, then no display", "out of memory, then out of memory"})
 
