@@ -54,12 +54,17 @@ static uint32_t *put_settings(uint32_t *words, const struct device_dynamic_state
     return PUT(3D_SAMPLE_MASK, mask, mask, mask, mask);
 }
 
-/* Whether the members from `first` to `last` differ from what the job has written. */
+/* Whether these bytes differ from what the job has written. */
+static inline bool differs(const struct nouveau_job *job,
+                           const struct device_dynamic_state *dynamic, size_t start, size_t end)
+{
+    return !job->has_dynamic || memcmp((const char *)dynamic + start,
+                                       (const char *)&job->dynamic + start, end - start) != 0;
+}
+
 #define CHANGED(first, last)                                                                       \
-    (!job->has_dynamic ||                                                                          \
-     memcmp(&dynamic->first, &job->dynamic.first,                                                  \
-            offsetof(struct device_dynamic_state, last) + sizeof(dynamic->last) -                  \
-                offsetof(struct device_dynamic_state, first)) != 0)
+    differs(job, dynamic, offsetof(struct device_dynamic_state, first),                            \
+            offsetof(struct device_dynamic_state, last) + sizeof(dynamic->last))
 
 static void emit_dynamic(struct nouveau_queue *queue, const struct drm_draw_call *call)
 {

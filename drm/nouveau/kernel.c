@@ -158,7 +158,7 @@ static void list_buffers(struct nouveau_queue *queue)
         uint32_t index = i < 2 ? 0 : push[-2].bo_index;
         const struct drm_buffer *buffer = uses->list[index].object;
         while (push->offset - buffer->address >= buffer->size) {
-            index = (index + 1) % uses->count;
+            index = index + 1 < uses->count ? index + 1 : 0;
             buffer = uses->list[index].object;
         }
         push->bo_index = index;
