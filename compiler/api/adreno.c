@@ -16,7 +16,8 @@ void compiler_adreno_key_reduce(const struct compiler_program *program,
         if (port->semantic == IR_SEMANTIC_COLOR && port->index < COMPILER_MAX_TARGETS)
             targets |= 1u << port->index;
     }
-    key->half_targets &= targets;
+    key->no_color = key->no_color && targets;
+    key->half_targets &= key->no_color ? 0 : targets;
     /* Only what leads to a half output is computed in half registers. */
     key->variant.half = key->variant.half && key->half_targets;
     backend_reduce_variant(program, key->stage, &key->variant);

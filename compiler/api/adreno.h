@@ -23,6 +23,7 @@ struct compiler_adreno_key {
      * broadcast colour follows bit 0, so clear that unless all the targets agree. */
     uint8_t half_targets;
     struct compiler_variant_key variant;
+    bool no_color; /* fragment: only depth and stencil are written */
 };
 
 /* Zeroes what the program does not depend on, so that equal code has equal keys. */

@@ -1,7 +1,7 @@
 /* The whole pipeline for one stage, and what it tries when a shader does not fit. */
 #include "compiler/ir3/compile.h"
 
-#include "compiler/passes/passes.h"
+#include "compiler/passes/optimize.h"
 
 #include <string.h>
 
@@ -89,12 +89,22 @@ static bool generate(struct ir3_context *context, const struct compiler_program 
            backend_finish_recipe(&context->uniforms, code->arena, &code->recipe);
 }
 
+static uint64_t outputs_but_colors(const struct ir_shader *shader)
+{
+    uint64_t slots = 0;
+    for (uint32_t slot = 0; slot < shader->output_count; slot++)
+        slots |= (uint64_t)(shader->outputs[slot].semantic != IR_SEMANTIC_COLOR) << slot;
+    return slots;
+}
+
 struct ir3_code *ir3_compile(const struct compiler_program *program,
                              const struct compiler_adreno_key *key,
                              const struct compiler_options *options)
 {
     struct ir_shader *shader = ir_shader_clone(program->stages[key->stage]);
     pass_specialize(shader, &key->variant, options);
+    if (key->no_color)
+        PASS_RUN(shader, options, pass_keep_outputs, outputs_but_colors(shader));
     ir3_lower(shader, key->generation, program->level, options);
     struct ir3_varyings varyings = {0};
     if (key->stage == COMPILER_FRAGMENT || !key->variant.binning)

@@ -23,9 +23,12 @@ static void make_key(const struct device_program *program, enum compiler_stage s
         .stage = stage,
         .generation = msm_device(drm_device(program->device))->generation == MSM_A3XX ? 3 : 4,
         .variant = drm_variant_key(state, stage == COMPILER_FRAGMENT),
+        .no_color = state->depth_format != UTIL_FORMAT_NONE,
     };
-    for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++)
+    for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++) {
         key->half_targets |= (uint8_t)(fits_halves(state->targets[i].format) << i);
+        key->no_color &= !state->targets[i].format || !state->targets[i].write_mask;
+    }
     compiler_adreno_key_reduce(program->source, key);
 }
 

@@ -69,6 +69,18 @@ static void half_precision_follows_the_target_and_the_shader(void **state UTIL_U
     assert_result(0, 0, 1, 2, 3);
 }
 
+static void a_depth_pass_computes_only_its_kills(void **state UTIL_UNUSED)
+{
+    fixture_glsl(NULL, "varying vec2 v; uniform sampler2D s; void main() {"
+                       "gl_FragColor = sqrt(texture2D(s, v)); if (v.x < 0.25) discard; }");
+    fixture.key.no_color = true;
+    fixture_compile("a320", COMPILER_FRAGMENT);
+    assert_count("sam", 0);
+    assert_count("sqrt", 0);
+    assert_count("kill", 1);
+    assert_int_equal(fixture.code->fragment.colors[0].count, 0);
+}
+
 static void coordinates_keep_their_bits(void **state UTIL_UNUSED)
 {
     fixture_glsl(NULL, "precision mediump float; varying vec2 v; uniform sampler2D s;"
@@ -141,11 +153,12 @@ static void unrelated_state_leaves_the_key(void **state UTIL_UNUSED)
     fixture_glsl("void main() { gl_Position = vec4(0); }",
                  "void main() { gl_FragColor = vec4(1); }");
     for (uint8_t stage = 0; stage < 2; stage++) {
-        struct compiler_adreno_key key, wanted = {stage, 4, stage, {!stage, .half = stage}};
+        struct compiler_adreno_key key, wanted = {stage, 4, stage, {!stage, .half = stage}, false};
         memset(&key, 1, sizeof(key));
         key.stage = stage;
         key.generation = 4;
         key.half_targets = 0xf;
+        key.no_color = !stage;
         compiler_adreno_key_reduce(fixture.program, &key);
         assert_memory_equal(&key, &wanted, sizeof(key));
     }
@@ -156,6 +169,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binning_keeps_the_position_to_the_bit),
         cmocka_unit_test(half_precision_follows_the_target_and_the_shader),
+        cmocka_unit_test(a_depth_pass_computes_only_its_kills),
         cmocka_unit_test(coordinates_keep_their_bits),
         cmocka_unit_test(a4xx_loads_flat_varyings_past_the_interpolator),
         cmocka_unit_test(back_faces_read_the_back_colors),

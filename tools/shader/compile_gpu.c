@@ -12,7 +12,7 @@ static bool generate_adreno(const struct compile_gpu *gpu, const struct compiler
                             struct compile_code *code, struct util_error *error)
 {
     struct compiler_adreno_key key = {stage, gpu->generation, variant->half ? UINT8_MAX : 0,
-                                      *variant};
+                                      *variant, false};
     compiler_adreno_key_reduce(program, &key);
     struct compiler_adreno_code *adreno = compiler_adreno_compile(program, &key, options, error);
     if (!adreno)
