@@ -49,8 +49,8 @@ int wl_display_roundtrip(struct wl_display *display)
     return ((__typeof__(wl_display_roundtrip) *)dlsym(RTLD_NEXT, "wl_display_roundtrip"))(display);
 }
 
-EXPORT void srand(unsigned seed)
+/* A fixed seed would not do: the order in which arguments draw their numbers depends on the CPU. */
+EXPORT int rand(void)
 {
-    (void)seed;
-    srandom(1);
+    return is_in_program(__builtin_return_address(0)) ? RAND_MAX / 3 : (int)random();
 }
