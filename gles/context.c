@@ -119,6 +119,7 @@ void gles_make_current(struct gles_context *context, struct gles_drawable *draw,
 {
     struct gles_context *previous = gles_enter("eglMakeCurrent");
     if (previous) {
+        gles_check_device(previous, gles_pass_resume(previous));
         gles_check_device(previous, gles_pass_end(previous, 0));
         gles_check_device(previous, device_flush(previous->queue, NULL));
         previous->draw = previous->read = NULL;
@@ -165,9 +166,11 @@ enum device_result gles_flush(struct gles_context *context, struct device_fence 
 enum device_result gles_end_frame(struct gles_context *context, uint32_t discard,
                                   struct device_fence **fence)
 {
+    enum device_result resumed = gles_pass_resume(context);
+    enum device_result ended =
+        gles_pass_end(context, context->pass.target.is_surface ? discard : 0);
     context->surface_undefined = 0;
-    return flush_after(
-        context, gles_pass_end(context, context->pass.target.is_surface ? discard : 0), fence);
+    return flush_after(context, resumed != DEVICE_OK ? resumed : ended, fence);
 }
 
 void gles_gl_flush(struct gles_context *context)

@@ -114,6 +114,7 @@ struct gles_context {
     struct gles_executable *executable; /* outlives a failed link of `program` */
 
     struct gles_pass pass;
+    struct gles_pass postponed; /* on the surface: it had only cleared when another began */
     struct gles_translated translated;
     struct gles_debug debug;
 };

@@ -53,6 +53,7 @@ static void submit(struct gles_context *context, struct device_draw *draw)
     draw->bindings = &translated->bindings;
     draw->changes = translated->changes;
     context->pass.discarded = 0;
+    context->pass.has_drawn = true;
     enum device_result result = device_draw(context->queue, draw);
     translated->changes = result == DEVICE_OK ? 0 : DEVICE_CHANGED_ALL;
     if (result != DEVICE_OK)
@@ -113,6 +114,5 @@ void gles_clear(struct gles_context *context, GLbitfield mask)
         clear.aspects |= DEVICE_STENCIL;
     if (!clear.aspects || !clear.rect.width)
         return;
-    context->pass.discarded &= ~clear.aspects;
-    gles_check_device(context, device_clear(context->queue, &clear));
+    gles_check_device(context, gles_pass_clear(context, &clear));
 }

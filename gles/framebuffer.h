@@ -40,6 +40,10 @@ struct gles_pass {
     /* A device has one depth and stencil attachment. This stands in for two separate images. */
     struct device_resource *merged;
     uint32_t discarded; /* aspects that were discarded, with no drawing since */
+    uint32_t undefined; /* as it began */
+    /* All that it has done so far, unless it `has_drawn`: clears of whole aspects. */
+    struct device_clear clear;
+    bool has_drawn;
 };
 
 /* Detaches a texture or renderbuffer from the bound framebuffer. */
@@ -53,6 +57,9 @@ void gles_target_release(struct gles_target *target);
 
 /* Makes the open pass the bound framebuffer's, or sets an error. The lock must not be held. */
 bool gles_pass_update(struct gles_context *context, uint32_t undefined);
+enum device_result gles_pass_clear(struct gles_context *context, const struct device_clear *clear);
+/* Opens the surface's postponed pass again, if there is one. Call it before the surface is used. */
+enum device_result gles_pass_resume(struct gles_context *context);
 enum device_result gles_pass_end(struct gles_context *context, uint32_t discard);
 /* Ends the pass if it holds back a discard or merged images. Call it before a write or a flush. */
 enum device_result gles_pass_settle(struct gles_context *context);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { ALL_CHANNELS = 0xf };
+
 static bool same_image(struct device_image a, struct device_image b)
 {
     return a.resource == b.resource && a.level == b.level && a.layer == b.layer;
@@ -103,6 +105,7 @@ static enum device_result begin_pass(struct gles_context *context, uint32_t unde
         undefined |= context->surface_undefined | hidden_aspects(target);
         context->surface_undefined = 0;
     }
+    context->pass.undefined = undefined;
     struct device_pass pass = {
         .width = target->width,
         .height = target->height,
@@ -129,6 +132,72 @@ static uint32_t attached_aspects(const struct gles_target *target)
            (target->visual.stencil_bits ? DEVICE_STENCIL : 0);
 }
 
+static enum device_result open_pass(struct gles_context *context, struct gles_target target,
+                                    uint32_t undefined)
+{
+    context->pass.target = target;
+    enum device_result result = begin_pass(context, undefined);
+    if (result != DEVICE_OK) {
+        forget_pass(context);
+        return result;
+    }
+    context->pass.open = true;
+    context->dirty |= GLES_DIRTY_FRAGMENT | GLES_DIRTY_DYNAMIC;
+    context->translated.changes = DEVICE_CHANGED_ALL;
+    return DEVICE_OK;
+}
+
+enum device_result gles_pass_clear(struct gles_context *context, const struct device_clear *clear)
+{
+    struct gles_pass *pass = &context->pass;
+    struct device_clear *all = &pass->clear;
+    pass->discarded &= ~clear->aspects;
+    pass->has_drawn |= (uint32_t)clear->rect.width < pass->target.width ||
+                       (uint32_t)clear->rect.height < pass->target.height ||
+                       (clear->aspects & DEVICE_COLOR && clear->color_mask != ALL_CHANNELS) ||
+                       (clear->aspects & DEVICE_STENCIL && clear->stencil_mask != UINT8_MAX);
+    *all = (struct device_clear){
+        .aspects = all->aspects | clear->aspects,
+        .rect = clear->rect,
+        .color = clear->aspects & DEVICE_COLOR ? clear->color : all->color,
+        .depth = clear->aspects & DEVICE_DEPTH ? clear->depth : all->depth,
+        .stencil = clear->aspects & DEVICE_STENCIL ? clear->stencil : all->stencil,
+        .color_mask = ALL_CHANNELS,
+        .stencil_mask = UINT8_MAX,
+    };
+    return device_clear(context->queue, clear);
+}
+
+/*
+ * Programs often clear the window, draw to a texture, and come back. A tiler would store the
+ * cleared window and load it again, so the clear is dropped here and made when it is needed.
+ */
+static enum device_result leave_pass(struct gles_context *context)
+{
+    struct gles_pass *pass = &context->pass;
+    if (!pass->open || !pass->target.is_surface || pass->has_drawn || !pass->clear.aspects ||
+        pass->discarded)
+        return gles_pass_end(context, 0);
+    context->postponed = *pass;
+    *pass = (struct gles_pass){0};
+    return device_end_pass(context->queue, context->postponed.clear.aspects |
+                                               hidden_aspects(&context->postponed.target));
+}
+
+enum device_result gles_pass_resume(struct gles_context *context)
+{
+    if (!context->postponed.open)
+        return DEVICE_OK;
+    struct gles_pass postponed = context->postponed;
+    context->postponed = (struct gles_pass){0};
+    enum device_result ended = gles_pass_end(context, 0);
+    enum device_result result = open_pass(context, postponed.target, postponed.undefined);
+    if (result == DEVICE_OK)
+        result = gles_pass_clear(context, &postponed.clear);
+    context->dirty |= GLES_DIRTY_FRAMEBUFFER;
+    return ended != DEVICE_OK ? ended : result;
+}
+
 bool gles_pass_update(struct gles_context *context, uint32_t undefined)
 {
     struct gles_translated *translated = &context->translated;
@@ -143,19 +212,16 @@ bool gles_pass_update(struct gles_context *context, uint32_t undefined)
     struct gles_target target;
     if (!gles_target_acquire(context, false, &target))
         return false;
+    if (target.is_surface)
+        gles_check_device(context, gles_pass_resume(context));
     if (context->pass.open && same_target(&context->pass.target, &target)) {
         gles_target_release(&target);
     } else {
-        gles_check_device(context, gles_pass_end(context, 0));
-        context->pass.target = target;
+        gles_check_device(context, target.is_surface ? gles_pass_end(context, 0)
+                                                     : leave_pass(context));
         if (!gles_check_device(context,
-                               begin_pass(context, undefined & attached_aspects(&target)))) {
-            forget_pass(context);
+                               open_pass(context, target, undefined & attached_aspects(&target))))
             return false;
-        }
-        context->pass.open = true;
-        context->dirty |= GLES_DIRTY_FRAGMENT | GLES_DIRTY_DYNAMIC;
-        translated->changes = DEVICE_CHANGED_ALL;
     }
     context->dirty &= ~GLES_DIRTY_FRAMEBUFFER;
     return true;

@@ -4,7 +4,8 @@
 bool gles_read_source(struct gles_context *context, struct gles_target *target,
                       struct device_image *image)
 {
-    if (!gles_target_acquire(context, true, target))
+    if ((!context->framebuffer && !gles_check_device(context, gles_pass_resume(context))) ||
+        !gles_target_acquire(context, true, target))
         return false;
     *image = target->resolve.resource ? target->resolve : target->images[GLES_COLOR_POINT];
     /* Samples are resolved when their pass ends. */

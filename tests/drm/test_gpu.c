@@ -146,6 +146,51 @@ TEST(a_warm_frame_makes_no_buffer)
     assert_int_equal(mappings, before);
 }
 
+static void clear_a_texture(void)
+{
+    GLuint texture, framebuffer;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 32, 32, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    glGenFramebuffers(1, &framebuffer);
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    clear_to(GREEN);
+    glBindFramebuffer(GL_FRAMEBUFFER, 0);
+}
+
+TEST(a_cleared_surface_is_not_stored_while_a_texture_is_drawn)
+{
+    enum { SIDE = 256, PLANE = SIDE * SIDE * 4 };
+    use_surface(SIDE, SIDE);
+    glEnable(GL_DEPTH_TEST);
+    clear_to(RED);
+    clear_a_texture();
+    draw_triangle(BLUE, 0);
+    struct totals totals = finish();
+    assert_int_equal(totals.texels, 0);
+    assert_int_equal(totals.resolved, 2 * PLANE + 32 * 32 * 4);
+    assert_int_equal(read_pixel(10, 10), BLUE);
+    assert_int_equal(read_pixel(SIDE - 10, SIDE - 10), RED);
+}
+
+TEST(a_postponed_clear_is_made_for_a_read_and_for_another_context)
+{
+    use_surface(32, 32);
+    clear_to(RED);
+    clear_a_texture();
+    assert_int_equal(read_pixel(1, 1), RED);
+    clear_to(BLUE);
+    clear_a_texture();
+    EGLSurface surface = eglGetCurrentSurface(EGL_DRAW);
+    assert_true(eglMakeCurrent(display, surface, surface, create_context(display, NULL)));
+    assert_int_equal(read_pixel(1, 1), BLUE);
+    clear_rectangle(RED, 0, 0, 8, 8);
+    clear_a_texture();
+    assert_int_equal(read_pixel(1, 1), RED);
+    assert_int_equal(read_pixel(20, 20), BLUE);
+}
+
 TEST(a_pass_loads_and_stores_only_what_it_must)
 {
     enum { SIDE = 256, PLANE = SIDE * SIDE * 4 };
@@ -275,12 +320,14 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_update_of_what_is_in_use_neither_waits_nor_splits_the_pass),
+        cmocka_unit_test(a_postponed_clear_is_made_for_a_read_and_for_another_context),
         cmocka_unit_test(a_warm_frame_makes_no_buffer),
         cmocka_unit_test(an_upload_into_a_discarded_target_is_kept),
         cmocka_unit_test(vertices_are_fetched_whatever_their_layout_or_indices),
         cmocka_unit_test(a_program_that_cannot_fit_fails_to_link_and_says_why),
     };
     const struct CMUnitTest tiler_tests[] = {
+        cmocka_unit_test(a_cleared_surface_is_not_stored_while_a_texture_is_drawn),
         cmocka_unit_test(a_pass_loads_and_stores_only_what_it_must),
     };
     const struct CMUnitTest adreno_tests[] = {
