@@ -148,7 +148,7 @@ enum device_result device_shade_vertices(struct device_vertex_stage *stage,
         for (uint32_t i = 0; i < RUN; i++)
             indices[i] = work->first + done + UTIL_MIN(i, count - 1);
         gather(work, work->first + done, count, areas.elements, attributes);
-        struct kernel_vertex_job job = {indices, areas.batches, count, 0, 0};
+        struct kernel_vertex_job job = {indices, areas.batches, count, work->instance, 0};
         if (!compiler_kernel_run(work->kernel, &draw, &job, areas.kernel))
             return DEVICE_LOST;
         for (uint32_t i = 0; i < count; i++) {

@@ -59,7 +59,7 @@ struct device_vertex_work {
         uint32_t stride;
     } arrays[COMPILER_MAX_ATTRIBUTES];
     const struct compiler_uniforms *uniforms; /* with the viewport */
-    uint32_t first, count;
+    uint32_t first, count, instance;
 
     /* The results are only written, and in order, since GPU memory is slow to read. */
     float (*positions)[4]; /* x, y and z in the window, and 1 / w */

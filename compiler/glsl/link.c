@@ -27,12 +27,15 @@ static void check_same_type(const char *kind, const struct glsl_variable *vertex
 }
 
 /* Precision matters only where both use it: many programs share one header between stages whose
- * defaults differ. */
-static void check_uniform(const struct glsl_variable *vertex, const struct glsl_variable *fragment)
+ * defaults differ. Without highp, mediump is as near as a fragment shader can come to it. */
+static void check_uniform(const struct glsl_variable *vertex, const struct glsl_variable *fragment,
+                          const struct compiler_limits *limits)
 {
+    bool nearest = !limits->fragment_high_precision && vertex->precision == GLSL_HIGHP &&
+                   fragment->precision == GLSL_MEDIUMP;
     check_same_type("uniform", vertex, fragment);
     if (vertex->used && fragment->used &&
-        (vertex->precision != fragment->precision ||
+        ((vertex->precision != fragment->precision && !nearest) ||
          !glsl_types_link(vertex->type, fragment->type, true)))
         util_fail(UTIL_INVALID, "the two shaders give the uniform `%s` different precisions",
                   vertex->name);
@@ -70,7 +73,7 @@ static void check_stages_match(struct glsl_linker *linker)
         const struct glsl_variable *variable = fragment->globals.items[i];
         const struct glsl_variable *other = glsl_counterpart(linker, variable);
         if (other && variable->storage == GLSL_UNIFORM)
-            check_uniform(other, variable);
+            check_uniform(other, variable, linker->params->limits);
         else if (other)
             check_varying(other, variable, vertex->invariant_all);
         else if (variable->storage == GLSL_VARYING && variable->used)

@@ -79,7 +79,8 @@ static bool copy_textures(struct lima_queue *queue, const struct drm_draw_call *
 }
 
 void lima_shade_on_cpu(struct lima_queue *queue, const struct drm_draw_call *call,
-                       const struct lima_shaded *shaded, uint32_t first, uint32_t count)
+                       const struct lima_shaded *shaded, uint32_t first, uint32_t count,
+                       uint32_t instance)
 {
     const struct lima_pipeline *pipeline = queue->bound.pipeline;
     struct device_vertex_work work = {
@@ -89,6 +90,7 @@ void lima_shade_on_cpu(struct lima_queue *queue, const struct drm_draw_call *cal
         .uniforms = &call->uniforms,
         .first = first,
         .count = count,
+        .instance = instance,
         .positions = (void *)shaded->bytes,
         .varyings = shaded->bytes + (shaded->varyings - shaded->positions),
         .layout = pipeline->layout,

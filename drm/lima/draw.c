@@ -25,6 +25,7 @@ _Static_assert((int)DEVICE_LINE_LOOP == (int)LIMA_MODE_LINE_LOOP &&
 struct part {
     uint32_t first, vertex_count;
     uint32_t count, index_size, indices, min_index;
+    uint32_t instance;
 };
 
 LIMA_INLINE uint64_t *reserve(struct lima_queue *queue, struct lima_stream *stream)
@@ -150,7 +151,7 @@ LIMA_INLINE void draw_part(struct lima_queue *queue, const struct drm_draw_call 
     if (on_gpu)
         shade_on_gpu(queue, part, &shaded);
     else
-        lima_shade_on_cpu(queue, call, &shaded, part->first, part->vertex_count);
+        lima_shade_on_cpu(queue, call, &shaded, part->first, part->vertex_count, part->instance);
     tile(queue, part, &shaded);
     uint32_t heap = HEAP_FOR_DRAW + part->count * HEAP_FOR_VERTEX;
     if (UTIL_UNLIKELY(__builtin_sub_overflow(queue->heap_left, heap, &queue->heap_left)))
@@ -177,7 +178,8 @@ static bool write_indices(struct lima_queue *queue, const struct drm_draw_call *
 }
 
 /* Long arrays are cut up, or indexed if every primitive needs the first vertex. Vertices from the
- * CPU are indexed too, since the tiler takes arrays only straight from the vertex shader. */
+ * CPU are indexed too, since the tiler takes arrays only straight from the vertex shader. Each
+ * instance is a draw of its own, and a shader that reads its number runs on the CPU. */
 __attribute__((noinline)) static void draw_in_parts(struct lima_queue *queue,
                                                     const struct drm_draw_call *call,
                                                     struct part part, bool on_gpu)
@@ -203,7 +205,7 @@ void lima_draw(struct drm_queue *base, const struct drm_draw_call *call)
 {
     struct lima_queue *queue = lima_queue(base);
     const struct lima_pipeline *pipeline = call->pipeline->prepared;
-    struct part part = {call->first, call->count, call->count, 0, 0, 0};
+    struct part part = {call->first, call->count, call->count, 0, 0, 0, 0};
     bool plain = part.count <= LONGEST_ARRAYS && pipeline->vertex->code;
     if (call->index_size) {
         part = (struct part){call->first + call->min_index,
@@ -211,11 +213,14 @@ void lima_draw(struct drm_queue *base, const struct drm_draw_call *call)
                              call->count,
                              call->index_size,
                              (uint32_t)call->indices.address,
-                             call->min_index};
+                             call->min_index,
+                             0};
         plain = call->max_index < LONGEST_DRAW && part.count <= LONGEST_DRAW;
     }
-    if (plain)
+    if (plain && call->instances == 1) {
         draw_part(queue, call, &part);
-    else
+        return;
+    }
+    for (; part.instance < call->instances && !base->batch.failed; part.instance++)
         draw_in_parts(queue, call, part, pipeline->vertex->code);
 }

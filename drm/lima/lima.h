@@ -210,7 +210,8 @@ struct lima_shaded {
 
 void lima_draw(struct drm_queue *base, const struct drm_draw_call *call);
 void lima_shade_on_cpu(struct lima_queue *queue, const struct drm_draw_call *call,
-                       const struct lima_shaded *shaded, uint32_t first, uint32_t count);
+                       const struct lima_shaded *shaded, uint32_t first, uint32_t count,
+                       uint32_t instance);
 void lima_cpu_vertices_destroy(struct lima_cpu_vertices *cpu);
 
 /* reload.c, tiles.c and pass.c */

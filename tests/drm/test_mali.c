@@ -243,6 +243,8 @@ TEST(highp_in_a_fragment_shader_is_not_offered_and_gets_a_warning)
     assert_true(compiled);
     glGetShaderInfoLog(shader, sizeof(message), NULL, message);
     assert_non_null(strstr(message, "warning: this device has no highp"));
+    use_program("uniform vec4 both; void main() { gl_Position = both; }",
+                "uniform mediump vec4 both; void main() { gl_FragColor = both; }");
 }
 
 int main(void)
