@@ -160,6 +160,7 @@ static enum device_result flush_after(struct gles_context *context, enum device_
 
 enum device_result gles_flush(struct gles_context *context, struct device_fence **fence)
 {
+    context->pass.stays |= context->pass.open;
     return flush_after(context, gles_pass_settle(context), fence);
 }
 

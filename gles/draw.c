@@ -53,7 +53,7 @@ static void submit(struct gles_context *context, struct device_draw *draw)
     draw->bindings = &translated->bindings;
     draw->changes = translated->changes;
     context->pass.discarded = 0;
-    context->pass.has_drawn = true;
+    context->pass.stays = true;
     enum device_result result = device_draw(context->queue, draw);
     translated->changes = result == DEVICE_OK ? 0 : DEVICE_CHANGED_ALL;
     if (result != DEVICE_OK)

@@ -41,9 +41,9 @@ struct gles_pass {
     struct device_resource *merged;
     uint32_t discarded; /* aspects that were discarded, with no drawing since */
     uint32_t undefined; /* as it began */
-    /* All that it has done so far, unless it `has_drawn`: clears of whole aspects. */
+    /* All that it has done, unless it `stays` because of a draw, a partial clear or a flush. */
     struct device_clear clear;
-    bool has_drawn;
+    bool stays;
 };
 
 /* Detaches a texture or renderbuffer from the bound framebuffer. */

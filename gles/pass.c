@@ -152,7 +152,7 @@ enum device_result gles_pass_clear(struct gles_context *context, const struct de
     struct gles_pass *pass = &context->pass;
     struct device_clear *all = &pass->clear;
     pass->discarded &= ~clear->aspects;
-    pass->has_drawn |= (uint32_t)clear->rect.width < pass->target.width ||
+    pass->stays |= (uint32_t)clear->rect.width < pass->target.width ||
                        (uint32_t)clear->rect.height < pass->target.height ||
                        (clear->aspects & DEVICE_COLOR && clear->color_mask != ALL_CHANNELS) ||
                        (clear->aspects & DEVICE_STENCIL && clear->stencil_mask != UINT8_MAX);
@@ -175,7 +175,7 @@ enum device_result gles_pass_clear(struct gles_context *context, const struct de
 static enum device_result leave_pass(struct gles_context *context)
 {
     struct gles_pass *pass = &context->pass;
-    if (!pass->open || !pass->target.is_surface || pass->has_drawn || !pass->clear.aspects ||
+    if (!pass->open || !pass->target.is_surface || pass->stays || !pass->clear.aspects ||
         pass->discarded)
         return gles_pass_end(context, 0);
     context->postponed = *pass;
