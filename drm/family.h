@@ -52,7 +52,8 @@ struct drm_family {
     void (*transfer)(struct drm_queue *queue, const struct drm_region *image, uint64_t rows,
                      uint32_t stride, bool to_image);
     /* Optional: records a copy between two images, which it may scale, filtering linearly, and
-     * turn upside down. Returns false if the GPU cannot convert the format. */
+     * turn upside down. One that scales comes before the batch has attachments. Returns false if
+     * the GPU cannot convert the format. */
     bool (*copy)(struct drm_queue *queue, const struct drm_region *to,
                  const struct drm_region *from, bool flip);
 

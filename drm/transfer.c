@@ -108,6 +108,9 @@ enum device_result drm_queue_copy(struct device_queue *base, struct device_image
     enum device_result result = complete_attachment(queue, from);
     if (result == DEVICE_OK)
         result = complete_attachment(queue, to);
+    if (result == DEVICE_OK && batch->attached &&
+        (area.width != rect.width || area.height != rect.height))
+        result = drm_queue_submit(queue, 0);
     if (result == DEVICE_OK)
         result = drm_queue_begin(queue);
     if (result != DEVICE_OK)

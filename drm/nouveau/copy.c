@@ -145,8 +145,16 @@ bool nouveau_copy(struct drm_queue *base, const struct drm_region *to,
     struct nouveau_surface target = nouveau_surface(&to->image, to->layer);
     struct nouveau_surface source = nouveau_surface(&from->image, from->layer);
     struct device_rect rect = from->rect;
-    bool scales = rect.width != to->rect.width || rect.height != to->rect.height;
-    if (target.format == source.format && !flip && !scales) {
+    if (rect.width != to->rect.width || rect.height != to->rect.height) {
+        /* Mesa has found that the 2D engine does not scale reliably. */
+        const struct util_format_info *info = util_format_info(target.format);
+        if (flip || target.depth * source.depth > 1 || !nouveau_format(target.format)->target ||
+            info->depth_bits || info->type >= UTIL_UINT)
+            return false;
+        nouveau_draw_copy(queue, &target, to->rect, &source, rect);
+        return true;
+    }
+    if (target.format == source.format && !flip) {
         begin_copy(queue);
         nouveau_copy_rows(queue, &target, to->rect.x, to->rect.y, &source, rect);
         return true;
@@ -155,20 +163,13 @@ bool nouveau_copy(struct drm_queue *base, const struct drm_region *to,
     if (!nouveau_format(target.format)->converts || !nouveau_format(source.format)->converts ||
         source.z)
         return false;
-    /* The source may be the level that the last copy wrote. */
-    if (scales && queue->job.copied)
-        nouveau_serialize(queue);
     begin_copy(queue);
     uint32_t *words = put_surface(nouveau_reserve(queue, NOUVEAU_ROOM), BLIT_TARGET, &target);
     words = put_surface(words, BLIT_SOURCE, &source);
-    PUT(2D_BLIT_CONTROL, PACK(2D_BLIT_CONTROL_BILINEAR, scales));
+    PUT(2D_BLIT_CONTROL, 0);
     PUT(2D_BLIT_ORIGIN, (uint32_t)to->rect.x, (uint32_t)to->rect.y, (uint32_t)to->rect.width,
         (uint32_t)to->rect.height);
-    uint64_t across = ((uint64_t)rect.width << 32) / (uint32_t)to->rect.width;
-    uint64_t down = ((uint64_t)rect.height << 32) / (uint32_t)to->rect.height;
-    down = flip ? -down : down;
-    PUT(2D_BLIT_STEP_FRACTION, (uint32_t)across, (uint32_t)(across >> 32), (uint32_t)down,
-        (uint32_t)(down >> 32));
+    PUT(2D_BLIT_STEP_FRACTION, 0, 1, 0, flip ? UINT32_MAX : 1);
     PUT(2D_BLIT_SOURCE_FRACTION, 0, (uint32_t)rect.x, 0,
         (uint32_t)(flip ? rect.y + rect.height - 1 : rect.y));
     queue->cursor = words;

@@ -251,5 +251,10 @@ void nouveau_serialize(struct nouveau_queue *queue);
 /* The same, and drops the texels that it may have changed. */
 void nouveau_end_copies(struct nouveau_queue *queue);
 void nouveau_emit_attachments(struct nouveau_queue *queue);
+/* Draws a rectangle of one surface to an area of another, with a linear filter. It replaces the
+ * job's targets and state, so no draw of the batch may both precede and follow it. */
+void nouveau_draw_copy(struct nouveau_queue *queue, const struct nouveau_surface *to,
+                       struct device_rect area, const struct nouveau_surface *from,
+                       struct device_rect rect);
 uint32_t nouveau_clear(struct drm_queue *base, const struct device_clear *clear);
 void nouveau_encode(struct drm_queue *base);

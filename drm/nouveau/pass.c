@@ -51,14 +51,15 @@ static struct device_rect whole(const struct drm_batch *batch)
 }
 
 /* Earlier work may have read or written these images in any way, so it must finish first. */
-static void emit_targets(struct nouveau_queue *queue, const struct nouveau_surface *colors,
-                         uint32_t count, const struct nouveau_surface *zeta, bool multisampled)
+static void emit_targets(struct nouveau_queue *queue, struct device_rect area,
+                         const struct nouveau_surface *colors, uint32_t count,
+                         const struct nouveau_surface *zeta, bool multisampled)
 {
     const struct drm_batch *batch = &queue->base.batch;
     nouveau_end_copies(queue);
-    uint32_t *words = put_screen_scissor(nouveau_reserve(queue, NOUVEAU_ROOM), whole(batch));
-    PUT(3D_VIEWPORT_HORIZ, PACK(3D_VIEWPORT_HORIZ_SIZE, batch->width),
-        PACK(3D_VIEWPORT_VERT_SIZE, batch->height));
+    uint32_t *words = put_screen_scissor(nouveau_reserve(queue, NOUVEAU_ROOM), area);
+    PUT(3D_VIEWPORT_HORIZ, PACK(3D_VIEWPORT_HORIZ_SIZE, area.width),
+        PACK(3D_VIEWPORT_VERT_SIZE, area.height));
     PUT(3D_RT_CONTROL, PACK(3D_RT_CONTROL_COUNT, count) | PACK(3D_RT_CONTROL_MAP, IDENTITY_MAP));
     for (uint32_t i = 0; i < count; i++) {
         const struct nouveau_surface *color = &colors[i];
@@ -121,7 +122,7 @@ void nouveau_emit_attachments(struct nouveau_queue *queue)
         any = batch->colors[i].resource;
         count = i + 1;
     }
-    emit_targets(queue, colors, count, &zeta, any && any->base.desc.samples > 1);
+    emit_targets(queue, whole(batch), colors, count, &zeta, any && any->base.desc.samples > 1);
 }
 
 uint32_t nouveau_clear(struct drm_queue *base, const struct device_clear *clear)
@@ -150,41 +151,63 @@ uint32_t nouveau_clear(struct drm_queue *base, const struct device_clear *clear)
     return left;
 }
 
-/* A pixel's centre lies between its four samples, so a linear filter gives their mean. */
-static void resolve(struct nouveau_queue *queue, const struct drm_attachment *to,
-                    const struct drm_attachment *from)
+void nouveau_draw_copy(struct nouveau_queue *queue, const struct nouveau_surface *to,
+                       struct device_rect area, const struct nouveau_surface *from,
+                       struct device_rect rect)
 {
-    struct drm_batch *batch = &queue->base.batch;
-    const struct device_resource_desc *desc = &from->resource->base.desc;
-    struct nouveau_surface target = nouveau_surface(to, 0);
+    struct drm_device *device = queue->base.device;
+    struct drm_resource image = {.base.desc = {.width = from->width,
+                                               .height = from->height,
+                                               .layers = 1,
+                                               .levels = 1,
+                                               .samples = 1},
+                                 .version = ++device->versions,
+                                 .layout = {.format = from->format,
+                                            .tiling = from->linear ? 0 : from->tile_mode + 1,
+                                            .levels[0].stride = from->stride}};
     struct device_pipeline_state state = {
         .attributes = {{.count = 2}, {.count = 2}},
-        .samplers[0] = {.format = desc->format,
+        .samplers[0] = {.format = from->format,
                         .wrap = {COMPILER_WRAP_CLAMP_TO_EDGE, COMPILER_WRAP_CLAMP_TO_EDGE},
                         .min_filter = COMPILER_LINEAR,
                         .mag_filter = COMPILER_LINEAR},
-        .targets[0] = {.format = target.format, .write_mask = 0xf},
+        .targets[0] = {.format = to->format, .write_mask = 0xf},
         .samples = 1};
-    float s = (float)batch->width / (float)desc->width;
-    float t = (float)batch->height / (float)desc->height;
-    const float corners[3][4] = {{-1, -1, 0, 0}, {3, -1, 2 * s, 0}, {-1, 3, 0, 2 * t}};
+    /* One triangle, twice the size of the rectangle. */
+    float s = (float)rect.x / (float)from->width, t = (float)rect.y / (float)from->height;
+    const float corners[3][4] = {
+        {-1, -1, s, t},
+        {3, -1, (float)(rect.x + 2 * rect.width) / (float)from->width, t},
+        {-1, 3, s, (float)(rect.y + 2 * rect.height) / (float)from->height}};
     uint64_t address = drm_upload(&queue->base, corners, sizeof(corners), 16);
     struct drm_draw_call call = {
-        .pipeline = drm_builtin_pipeline(queue->base.device, DRM_BUILTIN_COPY, &state),
+        .pipeline = drm_builtin_pipeline(device, DRM_BUILTIN_COPY, &state),
         .new_pipeline = true,
         .changes = DEVICE_CHANGED_ALL,
-        .dynamic = {.viewport = whole(batch), .scissor = whole(batch), .line_width = 1},
+        .dynamic = {.viewport = area, .scissor = area, .line_width = 1},
         .topology = DEVICE_TRIANGLES,
         .count = 3,
         .instances = 1,
         .attributes = {{{address, NULL, sizeof(corners)}, sizeof(*corners)},
                        {{address + 8, NULL, sizeof(corners) - 8}, sizeof(*corners)}},
-        .textures[0] = {from->resource, {.address = from->address}}};
-    batch->failed |= !call.pipeline;
-    if (batch->failed)
+        .textures[0] = {&image, {.address = from->address}}};
+    queue->base.batch.failed |= !call.pipeline;
+    if (queue->base.batch.failed)
         return;
-    emit_targets(queue, &target, 1, &(struct nouveau_surface){0}, false);
+    emit_targets(queue, (struct device_rect){0, 0, (int32_t)to->width, (int32_t)to->height}, to, 1,
+                 &(struct nouveau_surface){0}, false);
     nouveau_draw(&queue->base, &call);
+    queue->job.has_targets = false;
+}
+
+/* A pixel's centre lies between its four samples, so a linear filter gives their mean. */
+static void resolve(struct nouveau_queue *queue, const struct drm_attachment *to,
+                    const struct drm_attachment *from)
+{
+    struct nouveau_surface target = nouveau_surface(to, 0), source = nouveau_surface(from, 0);
+    struct device_rect area = whole(&queue->base.batch);
+    nouveau_draw_copy(queue, &target, area, &source,
+                      (struct device_rect){0, 0, 2 * area.width, 2 * area.height});
 }
 
 void nouveau_encode(struct drm_queue *base)
