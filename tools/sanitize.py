@@ -28,7 +28,8 @@ ENVIRONMENT = {
     "ASAN_OPTIONS": "verify_asan_link_order=0:allocator_may_return_null=1:hard_rss_limit_mb=4000:"
                     "quarantine_size_mb=32:malloc_context_size=10",
     "UBSAN_OPTIONS": "print_stacktrace=1",
-    "TSAN_OPTIONS": "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0:allocator_may_return_null=1",
+    "TSAN_OPTIONS": "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0:"
+                    "allocator_may_return_null=1",
 }
 
 

@@ -109,7 +109,7 @@ static bool reads_pool(void)
 
 static const void *as_offset(GLint offset)
 {
-    return (const void *)(intptr_t)offset; // NOLINT(performance-no-int-to-ptr)
+    return (const void *)(intptr_t)offset;
 }
 
 static void draw_arrays(const uint8_t *bytes)

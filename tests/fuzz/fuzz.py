@@ -81,7 +81,8 @@ def run(name: str, options: argparse.Namespace, running: set[int]) -> bool:
 
 
 def report(root: Path) -> None:
-    print(f"{'last run of':16}{'state':9}{'minutes':>8}{'CPU min':>9}{'executions':>12}{'edges':>8}")
+    print(f"{'last run of':16}{'state':9}{'minutes':>8}{'CPU min':>9}{'executions':>12}"
+          f"{'edges':>8}")
     for path in sorted(root.glob("*/status")):
         status = json.loads(path.read_text())
         log = path.with_name("log").read_text(errors="replace")

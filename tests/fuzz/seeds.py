@@ -48,7 +48,8 @@ def scripts(installed: bool) -> list[bytes]:
 
 
 def stages(script: bytes, language: bytes) -> list[bytes]:
-    return re.findall(rb"^\[\w+ " + language + rb"\]\n(.*?)(?=^\[\w[\w ]*\]$|\Z)", script, re.M | re.S)
+    return re.findall(rb"^\[\w+ " + language + rb"\]\n(.*?)(?=^\[\w[\w ]*\]$|\Z)", script,
+                      re.M | re.S)
 
 
 def literals(pattern: bytes) -> Iterator[bytes]:

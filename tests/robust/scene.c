@@ -207,7 +207,8 @@ static bool draw_and_copy_off_screen(struct scene *scene)
                   &scene->depth))
         return false;
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, OFF_SCREEN, OFF_SCREEN, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, OFF_SCREEN, OFF_SCREEN, 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                 NULL);
     glRenderbufferStorage(GL_RENDERBUFFER, GL_DEPTH_COMPONENT16, OFF_SCREEN, OFF_SCREEN);
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, scene->textures[1],
                            0);
@@ -326,8 +327,8 @@ enum scene_outcome scene_step(struct scene *scene, unsigned step)
         return SCENE_NO_DISPLAY;
     if (right && !error && egl_error == EGL_SUCCESS)
         return SCENE_RIGHT;
-    fprintf(stderr, "step %u, %s, is wrong, with GL error %#x and EGL error %#x\n", step, steps[step].name, error,
-            (unsigned)egl_error);
+    fprintf(stderr, "step %u, %s, is wrong, with GL error %#x and EGL error %#x\n", step,
+            steps[step].name, error, (unsigned)egl_error);
     return SCENE_WRONG;
 }
 

@@ -151,11 +151,11 @@ TEST(within_the_limits_it_draws_or_is_too_large_for_the_gpu)
         struct attempt attempt;
         /* Small kernels are compiled on the caller's stack, and large ones are not. */
         for (unsigned count = shape->allowed; count > shape->allowed / 10; count /= 3) {
-        try_shape(shape, count, &attempt);
-        if (attempt.linked)
-            assert_int_equal(attempt.pixel, GREEN);
-        else if (is_on_cpu() || !*attempt.log)
-            fail_msg("it does not link: %s", attempt.log);
+            try_shape(shape, count, &attempt);
+            if (attempt.linked)
+                assert_int_equal(attempt.pixel, GREEN);
+            else if (is_on_cpu() || !*attempt.log)
+                fail_msg("it does not link: %s", attempt.log);
         }
     }
     assert_memory_is_bounded();

@@ -48,7 +48,7 @@ class System(unittest.TestCase):
         return messages
 
     def assert_interprets(self, process: "subprocess.Popen[str]", cause: str) -> None:
-        messages = re.findall("shaders will be interpreted: .*", self.finish(process, "interpreted"))
+        messages = re.findall("will be interpreted: .*", self.finish(process, "interpreted"))
         self.assertEqual(len(messages), 1, messages)
         self.assertRegex(messages[0], cause)
 
@@ -104,7 +104,7 @@ class System(unittest.TestCase):
         vendor = self.folder / "other.json"
         vendor.write_text((BUILD / "60_drmshader.json").read_text(encoding="utf-8").replace(
             "egl/libEGL_drmshader.so.0", "./other.so"), encoding="utf-8")
-        self.finish(self.start(**{"__EGL_VENDOR_LIBRARY_FILENAMES": str(vendor)}),
+        self.finish(self.start(first=None, **{"__EGL_VENDOR_LIBRARY_FILENAMES": str(vendor)}),
                     "compiled", "cached")
         self.assertEqual(len(self.entries()), 2 * count)
 

@@ -161,6 +161,7 @@ static void a_link_or_another_users_entry_is_a_miss(UTIL_UNUSED void **state)
 static enum { WORKS, FILLS_UP, KILLS } disk;
 
 /* It takes the place of the C library's, and may stop after the first part. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t writev(int file, const struct iovec *parts, int count)
 {
     ssize_t written = syscall(SYS_writev, file, parts, disk == WORKS ? count : 1);
