@@ -49,6 +49,12 @@ if 'tesla' in vgpu_families
          suite: 'vgpu', timeout: 300)
     submit_screen = shared_module('submit-screen', 'mesa/submit_screen.c',
                                   override_options: ['b_sanitize=none'])
+    test('mesa_stages_on_tesla', python,
+         args: [meson.project_source_root() / 'tools/mesa.py', '--command', command,
+                '--suite', 'compute', '--suite', 'geometry', '--suite', 'features', '--only',
+                '^arb_|execution/geometry|feedback-interleaved|s3tc-teximage', 'nva5'],
+         env: {'PYTHONPATH': meson.project_source_root()},
+         depends: [vgpu_program, vgpu_preload, submit_screen], suite: 'vgpu', timeout: 600)
     test('mesa_on_tesla', python,
          args: [meson.project_source_root() / 'tools/mesa.py', '--command', command,
                 '--suite', 'shaders', 'nv50', 'nva5'],

@@ -260,6 +260,15 @@ TEST(caches_need_their_flushes)
     expect_filled(SCENE_COLOR);
 }
 
+TEST(a_draw_may_sample_its_own_target)
+{
+    begin();
+    scene_sample(RGBA8_TEXTURE);
+    scene_send_address(NOUVEAU_3D_RT_ADDRESS_HIGH, scene_address(SCENE_IMAGE));
+    draw();
+    expect_draw("");
+}
+
 TEST(a_compressed_block_is_decoded)
 {
     /* Red and blue, with the codes 0 to 3 along each row. */
@@ -355,6 +364,7 @@ int main(void)
         cmocka_unit_test(the_rules_that_mesa_breaks_can_be_dropped),
         cmocka_unit_test(memory_must_be_in_the_submit),
         cmocka_unit_test(caches_need_their_flushes),
+        cmocka_unit_test(a_draw_may_sample_its_own_target),
         cmocka_unit_test(a_compressed_block_is_decoded),
         cmocka_unit_test(a_geometry_program_emits_within_its_limits),
         cmocka_unit_test(warps_meet_at_a_barrier),

@@ -245,7 +245,7 @@ static void fill(struct tesla *gpu, const struct tesla_surface *surface, uint8_t
                                 y + (int)tesla_field(gpu, NOUVEAU_3D_VIEWPORT_VERT_SIZE)});
     unsigned samples = sample_count(gpu), wider = width_shift(samples), taller = samples > 2;
     uint32_t end = UTIL_MIN(((uint32_t)area.x1 << wider) * surface->bytes, surface->pitch);
-    tesla_render_to(gpu, surface);
+    tesla_render_to(gpu, surface, NULL);
     uint8_t set[NOUVEAU_GROUP_BYTES], kept[NOUVEAU_GROUP_BYTES];
     for (unsigned i = 0; i < NOUVEAU_GROUP_BYTES; i++) {
         set[i] = results[0][i % surface->bytes];

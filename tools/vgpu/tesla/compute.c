@@ -154,7 +154,7 @@ static void launch(struct tesla *gpu)
             run_block(gpu, program);
         }
     }
-    tesla_close_program(gpu, program);
+    tesla_close_program(gpu, program, &(struct vgpu_ranges){0});
 }
 
 void tesla_compute_method(struct tesla *gpu, enum nouveau_method method, unsigned index,

@@ -138,6 +138,24 @@ void tesla_draw_primitive(struct tesla *gpu, const struct tesla_primitive *primi
         vgpu_rasterize(&draw->raster, corners, primitive->count);
 }
 
+static void close_draw(struct tesla *gpu)
+{
+    const struct tesla_draw *draw = gpu->draw;
+    const struct tesla_back_end *back_end = &draw->back_end;
+    struct vgpu_ranges targets;
+    targets.count = 0;
+    for (unsigned i = 0; draw->rasterizes && i < back_end->target_count; i++)
+        if (back_end->blends[i].write_mask)
+            tesla_render_to(gpu, &back_end->targets[i], &targets);
+    if (draw->rasterizes && back_end->tests.depth_write)
+        tesla_render_to(gpu, &back_end->zeta, &targets);
+    tesla_close_program(gpu, &draw->programs[TESLA_VERTEX], &targets);
+    if (draw->has_geometry)
+        tesla_close_program(gpu, &draw->programs[TESLA_GEOMETRY], &targets);
+    if (draw->rasterizes)
+        tesla_close_program(gpu, &draw->programs[TESLA_FRAGMENT], &targets);
+}
+
 void tesla_draw(struct tesla *gpu)
 {
     static const enum nouveau_method not_simulated[] = {
@@ -170,13 +188,6 @@ void tesla_draw(struct tesla *gpu)
         tesla_shade_primitives(gpu);
     else
         tesla_assemble(gpu, tesla_draw_primitive);
-    if (!draw->rasterizes)
-        return;
     tesla_shade_quads(gpu);
-    tesla_close_program(gpu, draw->fragment_warp.program);
-    for (unsigned i = 0; i < draw->back_end.target_count; i++)
-        if (draw->back_end.blends[i].write_mask)
-            tesla_render_to(gpu, &draw->back_end.targets[i]);
-    if (draw->back_end.tests.depth_write)
-        tesla_render_to(gpu, &draw->back_end.zeta);
+    close_draw(gpu);
 }

@@ -89,5 +89,4 @@ void tesla_shade_primitives(struct tesla *gpu)
     draw->warp.emit = emit;
     tesla_assemble(gpu, add_primitive);
     run_waiting(gpu);
-    tesla_close_program(gpu, program);
 }

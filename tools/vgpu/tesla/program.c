@@ -60,13 +60,15 @@ void tesla_open_program(struct tesla *gpu, struct tesla_program *program, enum t
         tesla_violation(gpu, "the program declares too many registers or results");
 }
 
-void tesla_close_program(struct tesla *gpu, const struct tesla_program *program)
+void tesla_close_program(struct tesla *gpu, const struct tesla_program *program,
+                         const struct vgpu_ranges *targets)
 {
     util_for_each_bit (unit, program->textures_open) {
         const struct tesla_texture *image = &program->textures[unit];
         for (unsigned i = 0; i < image->texture.level_count; i++) {
             const struct vgpu_level *level = &image->texture.levels[i];
-            if (level->memory.data) {
+            if (level->memory.data &&
+                !vgpu_ranges_overlap(targets, level->address, image->sizes[i])) {
                 tesla_cache_read(gpu, TESLA_TEXEL_CACHE, level->address, image->sizes[i]);
                 vgpu_ranges_add(&gpu->sampled, level->address, image->sizes[i]);
             }

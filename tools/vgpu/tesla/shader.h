@@ -136,8 +136,12 @@ struct tesla_warp {
 /* Reads the stage's methods. */
 void tesla_open_program(struct tesla *gpu, struct tesla_program *program, enum tesla_stage stage);
 
-/* Checks what the program has read and written against the caches, at the end of a draw. */
-void tesla_close_program(struct tesla *gpu, const struct tesla_program *program);
+/*
+ * Checks what the program has read and written against the caches. A draw may sample its own
+ * targets: OpenGL leaves the pixels undefined, and no flush would help.
+ */
+void tesla_close_program(struct tesla *gpu, const struct tesla_program *program,
+                         const struct vgpu_ranges *targets);
 
 const struct tesla_operation *tesla_fetch(struct tesla *gpu, const struct tesla_program *program,
                                           uint32_t position);

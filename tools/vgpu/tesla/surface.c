@@ -29,7 +29,8 @@ void tesla_cache_read(const struct tesla *gpu, enum tesla_cache cache, uint64_t 
                         (unsigned long long)address, flushes[cache]);
 }
 
-void tesla_render_to(struct tesla *gpu, const struct tesla_surface *surface)
+void tesla_render_to(struct tesla *gpu, const struct tesla_surface *surface,
+                     struct vgpu_ranges *targets)
 {
     if (!surface->bytes)
         return;
@@ -40,6 +41,8 @@ void tesla_render_to(struct tesla *gpu, const struct tesla_surface *surface)
         tesla_violation(gpu, "an earlier draw samples the %s, and there was no SERIALIZE since",
                         surface->memory.what);
     tesla_cache_write(gpu, surface->memory.address, size);
+    if (targets)
+        vgpu_ranges_add(targets, surface->memory.address, size);
 }
 
 struct nouveau_block tesla_block(const struct tesla *gpu, uint32_t tile_mode)

@@ -216,8 +216,9 @@ void tesla_cache_write(struct tesla *gpu, uint64_t address, uint64_t size);
 void tesla_cache_read(const struct tesla *gpu, enum tesla_cache cache, uint64_t address,
                       uint64_t size);
 
-/* Notes the write, which must not overtake a draw that samples the surface. */
-void tesla_render_to(struct tesla *gpu, const struct tesla_surface *surface);
+/* Notes the write, also in `targets` if given. It must not overtake a draw that samples there. */
+void tesla_render_to(struct tesla *gpu, const struct tesla_surface *surface,
+                     struct vgpu_ranges *targets);
 
 struct nouveau_block tesla_block(const struct tesla *gpu, uint32_t tile_mode);
 

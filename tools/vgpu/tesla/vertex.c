@@ -214,5 +214,4 @@ void tesla_shade_vertices(struct tesla *gpu)
     gpu->job->counters.vertices += gpu->vertices.count;
     gpu->channel->statistics[TESLA_VERTICES_IN] += count;
     gpu->channel->statistics[TESLA_VERTEX_THREADS] += gpu->vertices.count;
-    tesla_close_program(gpu, warp->program);
 }
