@@ -20,9 +20,11 @@ static const struct entry {
     {DRM_FORMAT_ARGB8888, 0, DRM_FORMAT_MOD_LINEAR},
     {DRM_FORMAT_XRGB8888, 0, DRM_FORMAT_MOD_LINEAR},
     {DRM_FORMAT_RGB565, 0, DRM_FORMAT_MOD_LINEAR},
+    {DRM_FORMAT_ARGB8888, 0, DRM_FORMAT_MOD_INVALID},
+    {DRM_FORMAT_XRGB8888, 0, DRM_FORMAT_MOD_INVALID},
 };
 
-enum { FOREIGN_ENTRIES = 2 };
+enum { FOREIGN_ENTRIES = 2, FIRST_IMPLICIT = 5 };
 
 struct plane {
     const struct dma_buf_server_options *options;
@@ -80,7 +82,9 @@ static void on_create(struct wl_client *client, struct wl_resource *request, int
 {
     struct plane *plane = wl_resource_get_user_data(request);
     plane->size = plane->offset + (size_t)plane->image.stride * (size_t)height;
-    if (flags || plane->modifier != DRM_FORMAT_MOD_LINEAR || plane->options->only_foreign ||
+    uint64_t wanted =
+        plane->options->only_implicit ? DRM_FORMAT_MOD_INVALID : DRM_FORMAT_MOD_LINEAR;
+    if (flags || plane->modifier != wanted || plane->options->only_foreign ||
         lseek(plane->fd, 0, SEEK_END) < (off_t)plane->size) {
         wl_resource_post_error(request, ZWP_LINUX_BUFFER_PARAMS_V1_ERROR_INVALID_FORMAT,
                                "no such buffer was offered");
@@ -145,7 +149,8 @@ static void on_get_feedback(struct wl_client *client, struct wl_resource *factor
     zwp_linux_dmabuf_feedback_v1_send_main_device(feedback, &device);
     send_tranche(feedback, &device, 0, FOREIGN_ENTRIES);
     if (!options->only_foreign)
-        send_tranche(feedback, &device, FOREIGN_ENTRIES, UTIL_COUNT(table));
+        send_tranche(feedback, &device, options->only_implicit ? FIRST_IMPLICIT : FOREIGN_ENTRIES,
+                     UTIL_COUNT(table));
     zwp_linux_dmabuf_feedback_v1_send_done(feedback);
 }
 
@@ -160,7 +165,7 @@ static void on_bind(struct wl_client *client, void *data, uint32_t version, uint
         wl_resource_create(client, &zwp_linux_dmabuf_v1_interface, (int)version, id);
     wl_resource_set_implementation(factory, &requests, data, NULL);
     size_t count = options->only_foreign ? FOREIGN_ENTRIES : UTIL_COUNT(table);
-    for (size_t i = 0; version < 4 && i < count; i++)
+    for (size_t i = options->only_implicit ? FIRST_IMPLICIT : 0; version < 4 && i < count; i++)
         zwp_linux_dmabuf_v1_send_modifier(factory, table[i].format,
                                           (uint32_t)(table[i].modifier >> 32),
                                           (uint32_t)table[i].modifier);

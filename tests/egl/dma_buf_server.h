@@ -8,9 +8,10 @@ struct wl_display;
 struct wl_resource;
 
 struct dma_buf_server_options {
-    uint32_t version;  /* 0 for none, 3 or 4 */
-    bool only_foreign; /* it offers no modifier that the client has */
-    bool refuses;      /* it fails each buffer */
+    uint32_t version;   /* 0 for none, 3 or 4 */
+    bool only_foreign;  /* it offers no modifier that the client has */
+    bool only_implicit; /* it names no layout, and takes the buffer for linear */
+    bool refuses;       /* it fails each buffer */
 };
 
 struct dma_buf_image {

@@ -40,6 +40,8 @@ TEST(frames_are_dma_bufs_with_feedback_or_a_list)
 {
     show_frames((struct dma_buf_server_options){.version = 4}, true);
     show_frames((struct dma_buf_server_options){.version = 3}, true);
+    show_frames((struct dma_buf_server_options){.version = 4, .only_implicit = true}, true);
+    show_frames((struct dma_buf_server_options){.version = 3, .only_implicit = true}, true);
 }
 
 TEST(frames_are_copied_where_no_dma_buf_will_do)

@@ -14,7 +14,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { FIRST_VERSION = 3, FEEDBACK_VERSION = 4, NO_CHOICE = DEVICE_MAX_MODIFIERS };
+enum { FIRST_VERSION = 3, FEEDBACK_VERSION = 4 };
+/* Choices that rank after the device's modifiers. A compositor whose driver has no modifiers, as
+ * Mesa's for Tesla, offers only the implicit one, and gets a linear buffer under that name. */
+enum { IMPLICIT = DEVICE_MAX_MODIFIERS, NO_CHOICE };
+
+#define MODIFIER_IMPLICIT ((UINT64_C(1) << 56) - 1)
 
 struct table_entry {
     uint32_t fourcc, padding;
@@ -40,6 +45,14 @@ static void offer(struct wayland_dma_buf *dma_buf, uint32_t fourcc, uint64_t mod
     for (uint32_t i = 0; fourcc == dma_buf->fourcc && i < dma_buf->caps->modifier_count; i++)
         if (dma_buf->caps->modifiers[i] == modifier)
             dma_buf->offered = UTIL_MIN(dma_buf->offered, i);
+    if (fourcc == dma_buf->fourcc && modifier == MODIFIER_IMPLICIT)
+        dma_buf->offered = UTIL_MIN(dma_buf->offered, (uint32_t)IMPLICIT);
+}
+
+static uint64_t chosen_layout(const struct wayland_dma_buf *dma_buf)
+{
+    return dma_buf->chosen == IMPLICIT ? DEVICE_MODIFIER_LINEAR
+                                       : dma_buf->caps->modifiers[dma_buf->chosen];
 }
 
 static void on_format(UTIL_UNUSED void *data, UTIL_UNUSED struct zwp_linux_dmabuf_v1 *factory,
@@ -186,8 +199,7 @@ bool wayland_dma_buf_suits(const struct wayland_dma_buf *dma_buf,
 {
     if (!(resource->desc.usage & DEVICE_USE_SHARE))
         return !is_usable(dma_buf);
-    return !dma_buf || (is_usable(dma_buf) &&
-                        resource->desc.modifier == dma_buf->caps->modifiers[dma_buf->chosen]);
+    return !dma_buf || (is_usable(dma_buf) && resource->desc.modifier == chosen_layout(dma_buf));
 }
 
 struct answer {
@@ -217,6 +229,8 @@ static struct wl_buffer *share(struct wayland_dma_buf *dma_buf, struct device_re
             : NULL;
     if (!request)
         return NULL;
+    if (dma_buf->chosen == IMPLICIT)
+        plane.modifier = MODIFIER_IMPLICIT;
     struct answer answer = {0};
     zwp_linux_buffer_params_v1_add_listener(request, &listener, &answer);
     zwp_linux_buffer_params_v1_add(request, plane.fd, 0, plane.offset, plane.stride,
@@ -235,7 +249,7 @@ bool wayland_dma_buf_fill(struct wayland_dma_buf *dma_buf, struct device *device
     if (!is_usable(dma_buf))
         return false;
     desc.usage |= DEVICE_USE_SHARE;
-    desc.modifier = dma_buf->caps->modifiers[dma_buf->chosen];
+    desc.modifier = chosen_layout(dma_buf);
     desc.top_down = true;
     struct device_resource *resource = device_resource_create(device, &desc);
     struct wl_buffer *proxy = resource ? share(dma_buf, resource) : NULL;
