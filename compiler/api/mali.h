@@ -14,7 +14,7 @@ enum {
     COMPILER_MALI_VERTEX_CONSTANTS = 304,    /* vectors of floats */
     COMPILER_MALI_FRAGMENT_CONSTANTS = 1024, /* vectors of halves */
     COMPILER_MALI_STACK = 1024,              /* vectors of halves, for each fragment */
-    COMPILER_MALI_POINT_SIZE = 100, /* the vertex shader clamps it from 1 to this */
+    COMPILER_MALI_POINT_SIZE = 100,          /* the vertex shader clamps it from 1 to this */
     COMPILER_MALI_NONE = 0xff,
 };
 

@@ -33,13 +33,15 @@ static struct place *place_of(struct linker *linker, uint32_t index)
 
 static void add_edge(struct linker *linker, struct ppir_node *node, struct ppir_edge edge)
 {
-    struct ppir_edge *last = node->edges.count ? &node->edges.items[node->edges.count - 1] : NULL;
     if (edge.earlier == node)
         return;
-    if (last && last->earlier == edge.earlier && last->kind == edge.kind &&
-        last->source == edge.source) {
-        last->lanes |= edge.lanes;
-        return;
+    if (node->edges.count) {
+        struct ppir_edge *last = &node->edges.items[node->edges.count - 1];
+        if (last->earlier == edge.earlier && last->kind == edge.kind &&
+            last->source == edge.source) {
+            last->lanes |= edge.lanes;
+            return;
+        }
     }
     UTIL_PUSH(linker->scratch, node->edges, edge);
     edge.earlier->followers++;

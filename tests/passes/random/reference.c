@@ -242,7 +242,8 @@ static double lookup_error(const struct tracker *tracker, const struct ir_machin
     double error = half.rounding;
     ir_texture_sources(instr, sources);
     for (unsigned axis = 0; axis < 2; axis++) {
-        struct number x[3] = {read_number(tracker, machine, sources[IR_SOURCE_COORD], axis, lane)};
+        struct number x[3] = {0};
+        x[0] = read_number(tracker, machine, sources[IR_SOURCE_COORD], axis, lane);
         if (sources[IR_SOURCE_PROJECTOR].instr) {
             x[1] = read_number(tracker, machine, sources[IR_SOURCE_PROJECTOR], 0, lane);
             x[0].error = inexact_error(IR_OP_FDIV, x, x[0].value / x[1].value);
