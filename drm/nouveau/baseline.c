@@ -70,7 +70,6 @@ static uint32_t *set_up_vertices(uint32_t *words, const struct nouveau_device *d
     PUT(3D_RUNOUT_ADDRESS, ADDRESS(device->zeros->address));
     for (unsigned i = 0; i < COMPILER_MAX_ATTRIBUTES; i++)
         PUT_AT(3D_ARRAY_DIVISOR, i, 1);
-    PUT(3D_ATTRIBUTE_4F, 0, 0, 0, drm_float_bits(1));
     PUT(3D_RESTART_WITH_ARRAYS, true);
     PUT(3D_EDGEFLAG, true);
     if (device->chipset >= nouveau_methods[NOUVEAU_3D_VERTEX_ID_BASE].first_chipset)
