@@ -1,5 +1,8 @@
 #include "compiler/backend/expand.h"
 
+#include "compiler/backend/reshape.h"
+#include "compiler/passes/optimize.h"
+
 static struct ir_ref power_of_two(struct ir_builder *builder, struct ir_ref exponent)
 {
     struct ir_ref biased = ir_iadd(builder, exponent, ir_int(builder, 127));
@@ -82,4 +85,20 @@ bool backend_expand(struct ir_shader *shader, backend_expansion *expansion, cons
         changed |= value.instr != NULL;
     }
     return changed;
+}
+
+void backend_lower_to_scalars(struct ir_shader *shader, backend_expansion *expansion,
+                              unsigned longest_selected, unsigned level,
+                              const struct compiler_options *options)
+{
+    PASS_RUN(shader, options, pass_lower_indirects, longest_selected);
+    PASS_RUN(shader, options, pass_lower_division);
+    PASS_RUN(shader, options, pass_scalarize);
+    /* A rule that did not hold for a whole vector may hold for some of its components. */
+    if (level >= 2)
+        PASS_RUN(shader, options, pass_simplify, PASS_FUSE);
+    PASS_RUN(shader, options, backend_expand, expansion, NULL);
+    if (level >= 2)
+        PASS_RUN(shader, options, backend_reshape_arithmetic);
+    pass_clean_up(shader, options);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "compiler/api/program.h"
 #include "compiler/ir/builder.h"
 
 /* Builds what replaces the instruction, or returns IR_NONE. What it builds is not expanded again.
@@ -16,3 +17,9 @@ struct ir_ref backend_common_expansion(struct ir_builder *builder, const struct 
 
 /* Returns whether it changed the shader. */
 bool backend_expand(struct ir_shader *shader, backend_expansion *expansion, const void *data);
+
+/* The whole lowering for a GPU with scalar instructions and integers. Arrays of up to
+ * `longest_selected` elements are indexed by selects. */
+void backend_lower_to_scalars(struct ir_shader *shader, backend_expansion *expansion,
+                              unsigned longest_selected, unsigned level,
+                              const struct compiler_options *options);

@@ -6,6 +6,7 @@
  * swizzle. So coordinates are placed first, each in the order that its lookup wants.
  */
 #include "compiler/backend/mali.h"
+#include "compiler/backend/stage.h"
 #include "compiler/passes/edit.h"
 #include "compiler/passes/liveness.h"
 
@@ -188,11 +189,7 @@ static void place_outputs(struct placer *placer)
 {
     const struct ir_shader *vertex = placer->vertex;
     uint8_t written[IR_MAX_PORTS] = {0};
-    ir_for_each_instr (instr, ir_main(vertex)) {
-        if (instr->op == IR_OP_STORE_OUTPUT)
-            written[instr->port.slot] |= ((1u << instr->sources[0].count) - 1)
-                                         << instr->port.component;
-    }
+    backend_find_written(vertex, written);
     for (uint32_t slot = 0; slot < vertex->output_count; slot++) {
         struct ir_port port = vertex->outputs[slot];
         if (port.semantic != IR_SEMANTIC_POSITION && port.semantic != IR_SEMANTIC_POINT_SIZE)

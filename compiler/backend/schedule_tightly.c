@@ -104,7 +104,7 @@ static void make_ready(uint32_t *ready, uint32_t *count, uint32_t index)
 static void follow(struct scheduler *scheduler, const struct backend_block *block,
                    const struct backend_node *nodes, bool greedy)
 {
-    struct util_arena *arena = scheduler->program->arena;
+    struct util_arena *arena = util_arena_create();
     uint32_t count = block->instrs.count, ready_count = 0;
     uint32_t *waiting = UTIL_NEW_ARRAY(arena, uint32_t, (size_t)2 * count),
              *ready = waiting + count;
@@ -139,6 +139,7 @@ static void follow(struct scheduler *scheduler, const struct backend_block *bloc
                 make_ready(ready, &ready_count, link->to);
         }
     }
+    util_arena_destroy(arena);
 }
 
 static void keep_if_better(struct scheduler *scheduler, struct backend_block *block, unsigned *best)

@@ -22,6 +22,15 @@ void backend_reduce_variant(const struct compiler_program *program, enum compile
     }
 }
 
+void backend_find_written(const struct ir_shader *shader, uint8_t *masks)
+{
+    ir_walk (instr, ir_main(shader)) {
+        if (instr->op == IR_OP_STORE_OUTPUT)
+            masks[instr->port.slot] |= ((1u << instr->sources[0].count) - 1)
+                                       << instr->port.component;
+    }
+}
+
 struct job {
     backend_compiler *compile;
     const struct compiler_program *program;

@@ -1,4 +1,4 @@
-/* What every GPU's public entry points do alike. */
+/* What every GPU's back end and public entry points do alike with a whole stage. */
 #pragma once
 
 #include "compiler/api/program.h"
@@ -6,6 +6,9 @@
 /* Zeroes what the stage does not depend on. It leaves `half`, which each target judges. */
 void backend_reduce_variant(const struct compiler_program *program, enum compiler_stage stage,
                             struct compiler_variant_key *variant);
+
+/* Adds the components that the shader stores of each output, by slot. */
+void backend_find_written(const struct ir_shader *shader, uint8_t *masks);
 
 /* Runs under a guard, and returns the code. */
 typedef void *backend_compiler(const struct compiler_program *program, const void *key,

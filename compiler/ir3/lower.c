@@ -3,9 +3,8 @@
  * parts are shared and the parts that depend only on uniforms leave the shader.
  */
 #include "compiler/backend/expand.h"
-#include "compiler/backend/reshape.h"
 #include "compiler/ir3/compile.h"
-#include "compiler/passes/optimize.h"
+#include "compiler/passes/passes.h"
 
 #include <math.h>
 
@@ -49,14 +48,5 @@ void ir3_lower(struct ir_shader *shader, unsigned generation, unsigned level,
 {
     if (!hardware_projects(shader, generation))
         PASS_RUN(shader, options, pass_lower_projection);
-    PASS_RUN(shader, options, pass_lower_indirects, LONGEST_SELECTED_ARRAY);
-    PASS_RUN(shader, options, pass_lower_division);
-    PASS_RUN(shader, options, pass_scalarize);
-    /* A rule that did not hold for a whole vector may hold for some of its components. */
-    if (level >= 2)
-        PASS_RUN(shader, options, pass_simplify, PASS_FUSE);
-    PASS_RUN(shader, options, backend_expand, expansion, NULL);
-    if (level >= 2)
-        PASS_RUN(shader, options, backend_reshape_arithmetic);
-    pass_clean_up(shader, options);
+    backend_lower_to_scalars(shader, expansion, LONGEST_SELECTED_ARRAY, level, options);
 }

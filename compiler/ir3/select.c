@@ -7,6 +7,8 @@
  */
 #include "compiler/ir3/select.h"
 
+#include "compiler/backend/placement.h"
+
 static struct ir3_selected *selected(const struct ir3_selector *selector,
                                      const struct ir_instr *instr)
 {
@@ -216,14 +218,10 @@ static void select_block(struct ir3_selector *selector, const struct ir_block *b
 
 static void count_uses(struct ir3_selector *selector)
 {
-    ir_walk (instr, ir_main(selector->context->shader)) {
-        if (instr->op == IR_OP_VECTOR || instr->op == IR_OP_MOV)
-            continue;
-        ir_for_each_source (source, instr) {
-            for (unsigned i = 0; i < source->count; i++)
-                selected(selector, pass_origin(ir_channel(*source, i)).instr)->uses++;
-        }
-    }
+    const struct ir_shader *shader = selector->context->shader;
+    uint32_t(*uses)[4] = backend_count_uses(selector->program->arena, shader);
+    for (uint32_t i = 0; i < 4 * shader->instr_count; i++)
+        selector->selected[i / 4].uses += uses[i / 4][i % 4];
 }
 
 void ir3_select(struct ir3_context *context)

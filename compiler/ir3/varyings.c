@@ -2,6 +2,7 @@
  * Gives each varying its locations. They come from the program as it was linked, and not from a
  * variant, so that any vertex variant meets any fragment variant.
  */
+#include "compiler/backend/stage.h"
 #include "compiler/ir3/compile.h"
 #include "compiler/passes/liveness.h"
 
@@ -34,11 +35,7 @@ static void add(struct ir3_varyings *varyings, unsigned semantic, unsigned index
 static void place_outputs(const struct ir_shader *vertex, struct ir3_varyings *varyings)
 {
     uint8_t written[IR_MAX_PORTS] = {0};
-    ir_for_each_instr (instr, ir_main(vertex)) {
-        if (instr->op == IR_OP_STORE_OUTPUT)
-            written[instr->port.slot] |= ((1u << instr->sources[0].count) - 1)
-                                         << instr->port.component;
-    }
+    backend_find_written(vertex, written);
     for (uint32_t slot = 0; slot < vertex->output_count; slot++) {
         const struct ir_port *port = &vertex->outputs[slot];
         if (port->semantic != IR_SEMANTIC_POSITION && port->semantic != IR_SEMANTIC_POINT_SIZE)

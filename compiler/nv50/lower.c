@@ -1,10 +1,9 @@
 /* The order of the lowerings, and the arithmetic that Tesla lacks. */
 #include "compiler/backend/expand.h"
 #include "compiler/backend/placement.h"
-#include "compiler/backend/reshape.h"
 #include "compiler/nv50/compile.h"
 #include "compiler/passes/edit.h"
-#include "compiler/passes/optimize.h"
+#include "compiler/passes/passes.h"
 
 /* Local memory is not cached, so selects beat it for this many elements. */
 enum { LONGEST_SELECTED_ARRAY = 4, UNIFORM_SEARCH_DEPTH = 4 };
@@ -80,15 +79,7 @@ void nv50_lower(struct ir_shader *shader, const struct compiler_tesla_key *key, 
 {
     PASS_RUN(shader, options, pass_lower_projection);
     PASS_RUN(shader, options, nv50_lower_textures, key);
-    PASS_RUN(shader, options, pass_lower_indirects, LONGEST_SELECTED_ARRAY);
-    PASS_RUN(shader, options, pass_lower_division);
-    PASS_RUN(shader, options, pass_scalarize);
-    if (level >= 2)
-        PASS_RUN(shader, options, pass_simplify, PASS_FUSE);
-    PASS_RUN(shader, options, backend_expand, expansion, NULL);
-    if (level >= 2)
-        PASS_RUN(shader, options, backend_reshape_arithmetic);
-    pass_clean_up(shader, options);
+    backend_lower_to_scalars(shader, expansion, LONGEST_SELECTED_ARRAY, level, options);
     if (level >= 1)
         PASS_RUN(shader, options, backend_sink);
 }

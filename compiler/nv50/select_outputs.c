@@ -1,4 +1,5 @@
 /* What a stage leaves for the hardware: results that a map routes, or a fragment's registers. */
+#include "compiler/backend/stage.h"
 #include "compiler/nv50/select.h"
 
 enum { MAX_VERTICES = 1024, MAX_EMITTED_WORDS = 1024 };
@@ -38,11 +39,7 @@ void nv50_declare_geometry(struct nv50_selector *selector)
     struct compiler_tesla_code *code = selector->code;
     uint8_t written[IR_MAX_PORTS] = {0};
     struct output_list list = {0};
-    ir_walk (instr, ir_main(shader)) {
-        if (instr->op == IR_OP_STORE_OUTPUT)
-            written[instr->port.slot] |= ((1u << instr->sources[0].count) - 1)
-                                         << instr->port.component;
-    }
+    backend_find_written(shader, written);
     for (uint32_t slot = 0; slot < shader->output_count; slot++) {
         util_for_each_bit (i, written[slot]) {
             /* The last number is that of the result which is dropped. */
