@@ -140,7 +140,7 @@ static struct ir_block *best_block(const struct sinker *sinker, const struct ir_
     struct ir_block *best = demand->block;
     for (struct ir_block *block = best; block != instr->block; block = outer_block(block)) {
         if (block->parent->op == IR_OP_LOOP ||
-            (demand->for_neighbours && sinker->spreads[block->parent->index] == BACKEND_IN_NONE))
+            (demand->for_neighbours && sinker->spreads[block->parent->index] != BACKEND_IN_ALL))
             best = outer_block(block);
     }
     return best;

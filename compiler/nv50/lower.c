@@ -44,13 +44,16 @@ static bool looks_uniform(struct ir_ref value, unsigned depth)
     return true;
 }
 
-/* An instruction reads one constant, so the best form depends on which sources are uniform. */
-static struct ir_ref blend(struct ir_builder *builder, const struct ir_ref *in)
+/* Every form gives the ends exactly. An instruction reads one constant, so the shortest depends on
+ * which sources are uniform. */
+static struct ir_ref blend(struct ir_builder *builder, const struct ir_instr *instr)
 {
-    if (!looks_uniform(in[2], UNIFORM_SEARCH_DEPTH))
-        return ir_fmad(builder, ir_fsub(builder, in[1], in[0]), in[2], in[0]);
+    const struct ir_ref *in = instr->sources;
+    if (!looks_uniform(in[2], UNIFORM_SEARCH_DEPTH) && !looks_uniform(in[0], UNIFORM_SEARCH_DEPTH))
+        return backend_common_expansion(builder, instr);
     struct ir_ref weights[2] = {ir_fsub(builder, ir_float(builder, 1), in[2]), in[2]};
-    unsigned first = looks_uniform(in[1], UNIFORM_SEARCH_DEPTH);
+    unsigned first =
+        looks_uniform(in[2], UNIFORM_SEARCH_DEPTH) && looks_uniform(in[1], UNIFORM_SEARCH_DEPTH);
     return ir_fmad(builder, in[!first], weights[!first],
                    ir_fmul(builder, in[first], weights[first]));
 }
@@ -62,7 +65,7 @@ static struct ir_ref expansion(struct ir_builder *builder, const struct ir_instr
     case IR_OP_FSQRT:
         return ir_frcp(builder, ir_frsq(builder, instr->sources[0]));
     case IR_OP_FLERP:
-        return blend(builder, instr->sources);
+        return blend(builder, instr);
     case IR_OP_BIT_COUNT:
     case IR_OP_BIT_REVERSE:
         builder->precision = IR_HIGH;
