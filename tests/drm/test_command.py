@@ -35,8 +35,8 @@ def run(*arguments: str, **environment: str) -> "subprocess.CompletedProcess[str
                           capture_output=True, timeout=500, check=False)
 
 
-def scene(switches: str) -> str:
-    result = run("exec", *DEVICE, "--", SCENE, DRMSHADER_VGPU=switches)
+def scene(switches: str, debug: str = "") -> str:
+    result = run("exec", *DEVICE, "--", SCENE, DRMSHADER_VGPU=switches, DRMSHADER_DEBUG=debug)
     if result.returncode == 2 and "cannot use" in result.stderr:
         return "no display"
     return result.stdout.strip() if not result.returncode else f"a crash: {result.stderr}"
@@ -95,11 +95,14 @@ class Rendering(unittest.TestCase):
     @unittest.skipIf(MODEL in ("a307", "nva0"), "it differs little from another model")
     def test_glmark2_validates_under_weston(self) -> None:
         with Weston() as weston:
-            output = run("exec", *DEVICE, "--", "glmark2-es2-wayland", "--validate",
-                         **weston.environment()).stdout
+            result = run("exec", *DEVICE, "--", "glmark2-es2-wayland", "--validate",
+                         **weston.environment())
+        output = result.stdout
         self.assertRegex(output, rf"GL_RENDERER: +drmshader .*{NAME}")
         results = re.findall(r"Validation: (\w+)", output)
         self.assertEqual(sorted(results), ["Success"] * 27 + ["Unknown"] * 6, output)
+        # A scene that cannot be set up gives no verdict either.
+        self.assertNotRegex(result.stdout + result.stderr, "Error|Unsupported|failed")
 
 
 @unittest.skipUnless(ADRENO, "they read its registers")
@@ -146,6 +149,26 @@ class Variants(unittest.TestCase):
         self.assertTrue(binning)
         self.assertFalse(self.shaders(listing, "fragment", "TILING"))
         self.assertLess(max(map(len, binning)), max(map(len, self.shaders(listing, "vertex"))))
+
+
+@unittest.skipUnless(MALI, "only a Mali has them")
+class Fallbacks(unittest.TestCase):
+    def frames(self, switches: str, debug: str = "") -> str:
+        with tempfile.NamedTemporaryFile() as file:
+            self.assertEqual(scene(f"{switches}capture={file.name}", debug), "right")
+            return run("decode", file.name).stdout
+
+    def test_the_cpu_shades_every_kind_of_draw_with_or_without_llvm(self) -> None:
+        self.assertIn("VS_DRAW", self.frames(""))
+        for debug in ("cpuvertex", "cpuvertex,interpret"):
+            self.assertNotIn("VS_DRAW", self.frames("", debug))
+
+    def test_an_old_kernel_gets_a_heap_that_does_not_grow(self) -> None:
+        # `exec` makes five buffers as it checks the device.
+        for switches, megabytes in (("", 64), ("fail=GEM_CREATE:6:EINVAL,", 4)):
+            heaps = re.findall(r"HEAP_START=(\w+) HEAP_END=(\w+)", self.frames(switches))
+            self.assertEqual({int(end, 16) - int(start, 16) for start, end in heaps},
+                             {megabytes << 20})
 
 
 class Faults(unittest.TestCase):
