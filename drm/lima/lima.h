@@ -60,7 +60,7 @@ struct lima_variant {
     struct compiler_kernel *kernel;
 };
 
-enum { LIMA_SAMPLER_WORDS = 4, LIMA_MAX_OUTPUTS = LIMA_MAX_VARYINGS + 2 };
+enum { LIMA_SAMPLER_WORDS = 4 };
 
 /* Every word that the pipeline decides, packed. A draw adds addresses, strides and sizes. */
 struct lima_pipeline {

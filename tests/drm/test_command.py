@@ -175,7 +175,7 @@ class Faults(unittest.TestCase):
     def test_interrupted_ioctls_are_repeated(self) -> None:
         self.assertEqual(scene("interrupt=2"), "right")
 
-    @unittest.skipIf(MODEL not in ("a420", "nva5", "mali400"), "the code is the same for each model")
+    @unittest.skipIf(MODEL not in ("a420", "nva5", "mali400"), "each family has one code path")
     def test_no_failure_of_one_ioctl_is_silent(self) -> None:
         calls = {CREATE: (2, 3, 11), "GEM_INFO": (5, 6), WAIT: (1, 2)}
         verdicts = {scene(f"fail={name}:{call}:ENOMEM") for name in calls for call in calls[name]}

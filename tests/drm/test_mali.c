@@ -197,6 +197,27 @@ TEST(arrays_past_the_hardware_s_length_lose_no_primitive)
     }
 }
 
+/* The draws are more than one tile heap is trusted with, and the tiles more than one row of lists.
+ */
+TEST(a_long_pass_on_the_widest_target_loses_no_draw)
+{
+    enum { WIDTH = 4096, DRAWS = 2 * WIDTH };
+    static uint32_t pixels[WIDTH];
+    use_surface(WIDTH, 1, 0);
+    use_program("attribute vec4 corner; void main() { gl_Position = corner; gl_PointSize = 1.0; }",
+                "void main() { gl_FragColor = vec4(0.2); }");
+    clear_to(0);
+    glEnable(GL_BLEND);
+    glBlendFunc(GL_ONE, GL_ONE);
+    for (int i = 0; i < DRAWS; i++) {
+        glVertexAttrib2f(0, (float)(2 * (i % WIDTH) + 1) / WIDTH - 1, 0);
+        glDrawArrays(GL_POINTS, 0, 1);
+    }
+    glReadPixels(0, 0, WIDTH, 1, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+    for (int i = 0; i < WIDTH; i++)
+        assert_int_equal(pixels[i], 0x66666666);
+}
+
 /* The edge of draw_triangle() passes between the samples of the pixels on the diagonal. */
 TEST(each_sample_s_colour_and_depth_survive_a_split_pass)
 {
@@ -255,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_texture_of_2048_texels_is_sampled_texel_for_texel),
         cmocka_unit_test(any_rectangle_of_a_tiled_texture_can_be_replaced),
         cmocka_unit_test(arrays_past_the_hardware_s_length_lose_no_primitive),
+        cmocka_unit_test(a_long_pass_on_the_widest_target_loses_no_draw),
         cmocka_unit_test(each_sample_s_colour_and_depth_survive_a_split_pass),
         cmocka_unit_test(a_target_of_two_channels_is_reloaded_and_sampled),
         cmocka_unit_test(highp_in_a_fragment_shader_is_not_offered_and_gets_a_warning),
