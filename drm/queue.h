@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "compiler/api/constants.h"
 #include "drm/resource.h"
 
 enum drm_access { DRM_READ = 1 << 0, DRM_WRITE = 1 << 1 };

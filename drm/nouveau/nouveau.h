@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "compiler/api/tesla.h"
 #include "drm/family.h"
 #include "drm/nouveau/job.h"
 #include "drm/nouveau/push.h"
