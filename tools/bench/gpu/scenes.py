@@ -8,6 +8,7 @@ import json
 import re
 import statistics
 import tempfile
+import zlib
 from collections import Counter
 from typing import Any
 
@@ -54,7 +55,9 @@ def figures(frame: dict[str, int]) -> list[int]:
 
 def measure(pair: Pair) -> dict[str, Any]:
     scenes, size = pair.chosen(SCENES)[::pair.options.every], pair.options.size
-    theirs, ours = (side.remembered(f"scenes-{size}", scenes, pair.options.fresh,
+    # A scene may follow the absolute time, which depends on those before it.
+    subset = f"-{zlib.crc32(repr(scenes).encode()):08x}" if scenes != SCENES else ""
+    theirs, ours = (side.remembered(f"scenes-{size}{subset}", scenes, pair.options.fresh,
                                     lambda names: run(side, names, size))
                     for side in (pair.peer, pair.ours))
     print(f"{'instructions and bytes, over ' + pair.peer.name:58}  vertex fragment traffic      kB")
