@@ -281,7 +281,8 @@ struct device_bindings {
     } uniforms[COMPILER_MAX_UNIFORM_BUFFERS];
 };
 
-/* What differs from this queue's previous draw. A new pipeline or pass implies all of it. */
+/* What differs from this queue's previous draw. A new pass implies all of it, and a new pipeline
+ * the uniforms and textures. The attributes differ also if other locations or formats are read. */
 enum device_change {
     DEVICE_CHANGED_DYNAMIC = 1 << 0,
     DEVICE_CHANGED_ATTRIBUTES = 1 << 1, /* the bindings; the bytes behind them may always differ */

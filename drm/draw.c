@@ -86,6 +86,7 @@ static enum device_result bind(struct drm_queue *queue, const struct device_draw
         return result;
     call->changes |= draw->changes | queue->stale;
     queue->stale = 0;
+    uint32_t rebound = call->pipeline ? call->changes : DEVICE_CHANGED_ALL;
     if (call->pipeline != draw->pipeline) {
         result = drm_pipeline_prepare(queue->device, draw->pipeline);
         if (result != DEVICE_OK)
@@ -98,14 +99,15 @@ static enum device_result bind(struct drm_queue *queue, const struct device_draw
     if (renames != queue->renames) {
         queue->renames = renames;
         call->changes |= DEVICE_CHANGED_ATTRIBUTES | DEVICE_CHANGED_TEXTURES;
+        rebound |= DEVICE_CHANGED_ATTRIBUTES;
     }
-    if (call->changes & DEVICE_CHANGED_DYNAMIC)
+    if (rebound & DEVICE_CHANGED_DYNAMIC)
         bind_dynamic(queue, &draw->bindings->dynamic);
     if (call->changes & DEVICE_CHANGED_UNIFORMS)
         bind_uniforms(queue, draw->bindings);
     if (call->changes & DEVICE_CHANGED_TEXTURES)
         bind_textures(queue, draw->pipeline, draw->bindings);
-    if (call->changes & DEVICE_CHANGED_ATTRIBUTES)
+    if (rebound & DEVICE_CHANGED_ATTRIBUTES)
         drm_bind_attributes(queue, draw);
     return DEVICE_OK;
 }

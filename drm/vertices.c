@@ -144,6 +144,8 @@ void drm_bind_attributes(struct drm_queue *queue, const struct device_draw *draw
     const struct drm_family *family = queue->device->family;
     queue->copied_attributes = 0;
     queue->vertex_limit = UINT32_MAX;
+    const struct device_resource *used = NULL; /* interleaved attributes share a buffer */
+    struct drm_span all = {0};
     util_for_each_bit (i, draw->pipeline->program->source->attributes_read) {
         const struct device_data *data = &draw->bindings->attributes[i].data;
         struct compiler_attribute format = draw->pipeline->state.attributes[i];
@@ -152,7 +154,9 @@ void drm_bind_attributes(struct drm_queue *queue, const struct device_draw *draw
         source->stride = draw->bindings->attributes[i].stride;
         source->data = (struct drm_span){0, (char *)data->memory, SIZE_MAX};
         if (data->buffer) {
-            struct drm_span all = drm_use_resource(queue, drm_resource(data->buffer), DRM_READ);
+            if (data->buffer != used)
+                all = drm_use_resource(queue, drm_resource(data->buffer), DRM_READ);
+            used = data->buffer;
             size_t offset = UTIL_MIN(data->offset, all.size);
             source->data =
                 (struct drm_span){all.address + offset, all.bytes + offset, all.size - offset};
@@ -290,7 +294,8 @@ static uint32_t place_constants(struct drm_queue *queue)
     return moving;
 }
 
-bool drm_place_vertices(struct drm_queue *queue, const struct device_draw *draw)
+static __attribute__((noinline)) bool place_any(struct drm_queue *queue,
+                                                const struct device_draw *draw)
 {
     struct drm_draw_call *call = &queue->call;
     struct sequence sequence = find_sequence(queue, draw);
@@ -332,4 +337,22 @@ bool drm_place_vertices(struct drm_queue *queue, const struct device_draw *draw)
         rebase(queue, moving, copied, (uint64_t)draw->first + shift, &(struct sequence){0}, spread);
     place_indices(queue, draw, &sequence, shift);
     return true;
+}
+
+bool drm_place_vertices(struct drm_queue *queue, const struct device_draw *draw)
+{
+    struct drm_draw_call *call = &queue->call;
+    if (draw->index_size || queue->copied_attributes ||
+        !(queue->device->family->topologies & 1U << draw->topology) ||
+        (uint64_t)draw->first + draw->count > queue->vertex_limit)
+        return place_any(queue, draw);
+    /* Consecutive vertices that the GPU reads where they are. */
+    call->topology = draw->topology;
+    call->count = whole_primitives(draw->topology, draw->count);
+    call->first = draw->first;
+    call->instances = UTIL_MAX(draw->instances, 1U);
+    call->index_size = call->min_index = 0;
+    call->max_index = call->count - 1;
+    call->uniforms.base_vertex = 0;
+    return call->count;
 }

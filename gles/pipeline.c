@@ -303,8 +303,10 @@ static bool translate_program(struct gles_context *context)
     translated->bindings.uniforms[0].data = copied ? translated->uniform_copy : executable->values;
     translated->bindings.uniforms[0].size = size;
     translated->pipeline = NULL;
-    translated->changes = DEVICE_CHANGED_ALL;
-    context->dirty |= GLES_DIRTY_ATTRIBUTES | GLES_DIRTY_TEXTURES;
+    translated->changes |= DEVICE_CHANGED_UNIFORMS | DEVICE_CHANGED_TEXTURES;
+    context->dirty |= GLES_DIRTY_TEXTURES;
+    if (executable->linked->attributes_read != translated->held_attributes)
+        context->dirty |= GLES_DIRTY_ATTRIBUTES;
     return gles_check_memory(context, translated->bindings.uniforms[0].data);
 }
 

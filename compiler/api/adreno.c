@@ -54,8 +54,16 @@ void compiler_adreno_constants(const struct compiler_adreno_code *code,
 {
     const struct backend_recipe *recipe = &UTIL_CONTAINER(code, struct ir3_code, public)->recipe;
     backend_follow_recipe(recipe, uniforms, words);
-    for (uint32_t i = recipe->table_words + recipe->words.count; i < 4 * code->constant_count; i++)
-        words[i] = 0;
+    size_t filled = recipe->table_words + recipe->words.count;
+    if (filled < (size_t)4 * code->constant_count)
+        memset(words + filled, 0, ((size_t)4 * code->constant_count - filled) * sizeof(*words));
+}
+
+bool compiler_adreno_same_constants(const struct compiler_adreno_code *a,
+                                    const struct compiler_adreno_code *b)
+{
+    return backend_same_recipe(&UTIL_CONTAINER(a, struct ir3_code, public)->recipe,
+                               &UTIL_CONTAINER(b, struct ir3_code, public)->recipe);
 }
 
 void compiler_adreno_disassemble(const struct compiler_adreno_code *code, struct util_text *text)

@@ -101,6 +101,9 @@ void compiler_adreno_destroy(struct compiler_adreno_code *code);
 /* Writes the stage's whole constant file: 4 * `constant_count` words. Cannot fail. */
 void compiler_adreno_constants(const struct compiler_adreno_code *code,
                                const struct compiler_uniforms *uniforms, uint32_t *words);
+/* If true, that gives the same words for both. */
+bool compiler_adreno_same_constants(const struct compiler_adreno_code *a,
+                                    const struct compiler_adreno_code *b);
 
 /* Appends a line for each instruction. */
 void compiler_adreno_disassemble(const struct compiler_adreno_code *code, struct util_text *text);

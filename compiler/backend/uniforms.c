@@ -97,6 +97,17 @@ void backend_follow_recipe(const struct backend_recipe *recipe,
     }
 }
 
+#define SAME_ARRAY(a, b)                                                                           \
+    ((a).count == (b).count &&                                                                     \
+     (!(a).count || !memcmp((a).items, (b).items, (a).count * sizeof(*(a).items))))
+
+bool backend_same_recipe(const struct backend_recipe *a, const struct backend_recipe *b)
+{
+    return SAME_ARRAY(a->tables, b->tables) && SAME_ARRAY(a->steps, b->steps) &&
+           SAME_ARRAY(a->words, b->words) && SAME_ARRAY(a->computed, b->computed) &&
+           !memcmp(a->copies, b->copies, a->words.count * sizeof(*a->copies));
+}
+
 uint32_t backend_last_element(const struct backend_uniforms *uniforms, const struct ir_instr *load)
 {
     uint32_t slots = uniforms->buffer_slots[load->uniform.buffer];

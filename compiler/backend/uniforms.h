@@ -56,6 +56,9 @@ struct backend_recipe {
 void backend_follow_recipe(const struct backend_recipe *recipe,
                            const struct compiler_uniforms *uniforms, uint32_t *file);
 
+/* Whether two finished recipes do the same, step by step. */
+bool backend_same_recipe(const struct backend_recipe *a, const struct backend_recipe *b);
+
 /* The rest builds a recipe, under a guard. */
 struct backend_uniforms {
     struct backend_recipe recipe;

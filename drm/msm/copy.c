@@ -55,9 +55,9 @@ static bool emit_rectangle(struct msm_queue *queue, struct drm_draw_call *call,
         call->attributes[i] = (struct drm_attribute){
             {address + offset, NULL, sizeof(vertices) - offset}, sizeof(vertices[0])};
     }
-    msm_emit_state(queue, &queue->job, MSM_RENDERING, call);
+    msm_emit_state(queue, &queue->job, call);
     queue->job.known.dynamic = (struct msm_dynamic){0};
-    queue->job.known.applied_steps = 0;
+    queue->job.known.applied_name = queue->job.known.applied_count = 0;
     queue->job.known.replaces_nothing = false;
     return true;
 }

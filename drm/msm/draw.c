@@ -195,11 +195,25 @@ static void emit_constants(struct msm_stream *stream, enum msm_stage stage,
     msm_end_block(stream, MSM_CONSTANT_BLOCK + stage, start);
 }
 
-void msm_emit_state(struct msm_queue *queue, struct msm_stream *stream, enum msm_phase phase,
-                    const struct drm_draw_call *call)
+/* The binning stream takes the packet that the other holds, which saves following its recipe. */
+static void copy_constants(struct msm_stream *stream, const struct msm_stream *from)
 {
-    const struct msm_pipeline *pipeline = call->pipeline->prepared;
-    const struct msm_program *program = &pipeline->phases[phase];
+    uint32_t start = from->known.blocks[MSM_CONSTANT_BLOCK].start;
+    uint32_t count = from->known.blocks[MSM_CONSTANT_BLOCK].count;
+    if (from->failed || (stream->known.blocks[MSM_CONSTANT_BLOCK].count &&
+                         stream->known.copied_constants == start))
+        return;
+    stream->known.copied_constants = start;
+    stream->known.blocks[MSM_CONSTANT_BLOCK].start = stream->count;
+    stream->known.blocks[MSM_CONSTANT_BLOCK].count = count;
+    memcpy(msm_append(stream, count), from->words + start, count * sizeof(uint32_t));
+}
+
+static __attribute__((noinline)) void emit_registers(struct msm_queue *queue,
+                                                     struct msm_stream *stream,
+                                                     const struct msm_program *program,
+                                                     const struct drm_draw_call *call)
+{
     const struct msm_shader *fragment = program->shaders[MSM_FRAGMENT_STAGE];
     if (call->new_pipeline) {
         emit_program(queue, stream, program);
@@ -211,17 +225,46 @@ void msm_emit_state(struct msm_queue *queue, struct msm_stream *stream, enum msm
         emit_dynamic(stream, call);
     if (call->changes & DEVICE_CHANGED_ATTRIBUTES)
         emit_attributes(queue, stream, program, call);
-    /* Mesa flushes here before every draw, and does not know whether less would do. */
-    if (IS_A3XX)
-        msm_event(stream, MSM_EVENT_HLSQ_FLUSH);
+}
+
+static __attribute__((noinline)) void emit_blocks(struct msm_queue *queue,
+                                                  struct msm_stream *stream, enum msm_phase phase,
+                                                  const struct drm_draw_call *call)
+{
+    const struct msm_pipeline *pipeline = call->pipeline->prepared;
+    const struct msm_program *program = &pipeline->phases[phase];
     for (unsigned stage = 0; stage < MSM_STAGES && program->shaders[stage]; stage++) {
         const struct compiler_adreno_code *code = program->shaders[stage]->code;
-        if (call->changes & DEVICE_CHANGED_UNIFORMS && code->constant_count)
+        bool has_constants = call->changes & DEVICE_CHANGED_UNIFORMS && code->constant_count;
+        if (has_constants && phase == MSM_BINNING && pipeline->shares_constants) {
+            copy_constants(stream, &queue->streams[MSM_RENDERING]);
+        } else if (has_constants) {
             emit_constants(stream, stage, code, &call->uniforms);
+            stream->known.copied_constants = UINT32_MAX;
+        }
         if (call->changes & DEVICE_CHANGED_TEXTURES && code->sampler_count)
             msm_emit_textures(queue, stream, stage, code, call);
     }
+}
+
+static UTIL_ALWAYS_INLINE void emit_state(struct msm_queue *queue, struct msm_stream *stream,
+                                          enum msm_phase phase, const struct drm_draw_call *call)
+{
+    const struct msm_pipeline *pipeline = call->pipeline->prepared;
+    if (call->changes & (DEVICE_CHANGED_DYNAMIC | DEVICE_CHANGED_ATTRIBUTES))
+        emit_registers(queue, stream, &pipeline->phases[phase], call);
+    /* Mesa flushes here before every draw, and does not know whether less would do. */
+    if (IS_A3XX)
+        msm_event(stream, MSM_EVENT_HLSQ_FLUSH);
+    if (call->changes & (DEVICE_CHANGED_UNIFORMS | DEVICE_CHANGED_TEXTURES))
+        emit_blocks(queue, stream, phase, call);
     SET(VFD_INDEX_OFFSET, call->first);
+}
+
+void msm_emit_state(struct msm_queue *queue, struct msm_stream *stream,
+                    const struct drm_draw_call *call)
+{
+    emit_state(queue, stream, MSM_RENDERING, call);
 }
 
 void msm_emit_dummy_draw(struct msm_stream *stream, bool visibility)
@@ -250,14 +293,18 @@ uint32_t msm_emit_draw(const struct msm_device *device, struct msm_stream *strea
     if (IS_A3XX) {
         word |=
             FLAG(DRAW_PRE_DRAW_INITIATOR_ENABLE) | PACK(DRAW_NUM_INSTANCES, call->instances - 1);
-        msm_command(stream, MSM_CP_DRAW_INDX,
-                    (uint32_t[]){0, word, call->count, address, size * call->count}, size ? 5 : 3);
+        if (size)
+            COMMAND(DRAW_INDX, 0, word, call->count, address, size * call->count);
+        else
+            COMMAND(DRAW_INDX, 0, word, call->count);
         return start + 2;
     }
     word |= PACK(DRAW_INDEX_32_BIT, !size && primitive != MSM_PRIMITIVE_RECTLIST);
-    msm_command(stream, MSM_CP_DRAW_INDX_OFFSET,
-                (uint32_t[]){word, call->instances, call->count, 0, address, size * call->count},
-                size ? 6 : 3);
+    if (size)
+        COMMAND(DRAW_INDX_OFFSET, word, call->instances, call->count, 0, address,
+                size * call->count);
+    else
+        COMMAND(DRAW_INDX_OFFSET, word, call->instances, call->count);
     return start + 1;
 }
 
@@ -285,11 +332,11 @@ void msm_draw(struct drm_queue *base, const struct drm_draw_call *call)
         WRITE(RB_RENDER_CONTROL, pipeline->render_control);
         *msm_append(&queue->render_control_words, 1) = stream->count - 1;
     }
-    msm_emit_state(queue, stream, MSM_RENDERING, call);
+    emit_state(queue, stream, MSM_RENDERING, call);
     uint32_t word = msm_emit_draw(device, stream, primitive, call);
     if (queue->may_bin) {
         *msm_append(&queue->draw_words, 1) = word;
-        msm_emit_state(queue, &queue->streams[MSM_BINNING], MSM_BINNING, call);
+        emit_state(queue, &queue->streams[MSM_BINNING], MSM_BINNING, call);
         msm_emit_draw(device, &queue->streams[MSM_BINNING], primitive, call);
     }
     queue->vertex_count += (uint64_t)call->count * call->instances;

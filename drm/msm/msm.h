@@ -58,6 +58,8 @@ struct msm_pipeline {
         struct msm_settings settings;
     } phases[MSM_PHASES];
     uint32_t render_control; /* a3xx: RB_RENDER_CONTROL, without what depends on the bins */
+    uint32_t samplers[COMPILER_MAX_SAMPLERS][2];
+    bool shares_constants; /* the two vertex shaders have the same */
 };
 
 struct msm_queue {
@@ -120,6 +122,8 @@ void *msm_prepare(const struct drm_device *device, const struct device_pipeline 
 
 /* texture.c and draw.c */
 
+void msm_pack_sampler(const struct msm_stream *stream, const struct compiler_sampler *sampler,
+                      uint32_t *words);
 void msm_emit_textures(struct msm_queue *queue, struct msm_stream *stream, enum msm_stage stage,
                        const struct compiler_adreno_code *code, const struct drm_draw_call *call);
 void msm_emit_viewport(struct msm_stream *stream, const float offsets[3], const float scales[3]);
@@ -127,7 +131,7 @@ void msm_emit_viewport(struct msm_stream *stream, const float offsets[3], const 
 void msm_emit_scissor(struct msm_stream *stream, enum msm_register top_left,
                       struct device_rect rect);
 /* Everything that the draw needs but its packet. */
-void msm_emit_state(struct msm_queue *queue, struct msm_stream *stream, enum msm_phase phase,
+void msm_emit_state(struct msm_queue *queue, struct msm_stream *stream,
                     const struct drm_draw_call *call);
 /* Returns the index of the word that may ask for the visibility stream. */
 uint32_t msm_emit_draw(const struct msm_device *device, struct msm_stream *stream,

@@ -103,7 +103,15 @@ void *msm_prepare(const struct drm_device *device, const struct device_pipeline 
     rendering->shaders[MSM_FRAGMENT_STAGE] = &fragment->full;
     binning->shaders[MSM_VERTEX_STAGE] = &vertex->binning;
 
+    static _Atomic uint64_t names;
+    rendering->settings.name = ++names;
+    binning->settings.name = ++names;
+    prepared->shares_constants =
+        compiler_adreno_same_constants(vertex->full.code, vertex->binning.code);
+
     struct msm_stream *stream = &(struct msm_stream){.generation = msm_device(device)->generation};
+    util_for_each_bit (slot, device_samplers_read(pipeline->program))
+        msm_pack_sampler(stream, &pipeline->state.samplers[slot], prepared->samplers[slot]);
     stream->settings = &rendering->settings;
     describe_tests(stream, &pipeline->state.depth_stencil, code);
     describe_targets(stream, pipeline->state.targets);

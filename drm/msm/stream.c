@@ -34,9 +34,7 @@ uint32_t *msm_grow(struct msm_stream *stream, uint32_t count)
 static void add_setting(struct msm_settings *settings, uint32_t offset, uint32_t value)
 {
     assert(settings->count < MSM_MOST_SETTINGS);
-    struct msm_step *step = &settings->steps[settings->count / MSM_SETTINGS_STEP];
-    step->offsets[settings->count % MSM_SETTINGS_STEP] = (uint16_t)offset;
-    step->values[settings->count++ % MSM_SETTINGS_STEP] = value;
+    settings->items[settings->count++] = (struct msm_setting){offset, value};
 }
 
 /* There must be room for two words. */
@@ -78,7 +76,8 @@ static __attribute__((noinline)) void write_with_care(struct msm_stream *stream,
     put(stream, offset, value);
 }
 
-void msm_write(struct msm_stream *stream, uint32_t offset, uint32_t value)
+static UTIL_ALWAYS_INLINE void write_register(struct msm_stream *stream, uint32_t offset,
+                                              uint32_t value)
 {
     /* A stream that fills settings has no capacity. */
     uint32_t index = offset - MSM_CONTEXT_REGISTERS;
@@ -88,20 +87,34 @@ void msm_write(struct msm_stream *stream, uint32_t offset, uint32_t value)
     put(stream, offset, value);
 }
 
-/* Most of a pipeline's settings are those of the one before, and in the same places. */
+void msm_write(struct msm_stream *stream, uint32_t offset, uint32_t value)
+{
+    write_register(stream, offset, value);
+}
+
+/* Most of a pipeline's settings are those of the one before, and in the same places. Programs go
+ * round a few pipelines, so the differences are remembered. */
 void msm_apply(struct msm_stream *stream, const struct msm_settings *settings)
 {
-    uint32_t count = UTIL_DIVIDE_UP(settings->count, MSM_SETTINGS_STEP);
-    const struct msm_step *step = settings->steps, *known = step + stream->known.applied_steps;
-    for (struct msm_step *applied = stream->applied; step < settings->steps + count;
-         step++, applied++) {
-        if (step < known && !memcmp(applied, step, sizeof(*step)))
-            continue;
-        *applied = *step;
-        for (unsigned i = 0; i < MSM_SETTINGS_STEP; i++)
-            msm_set(stream, step->offsets[i], step->values[i]);
+    uint64_t from = stream->known.applied_name, to = settings->name;
+    struct msm_transition *transition = &stream->transitions[(5 * from + to) % MSM_TRANSITIONS];
+    if (transition->from != from || transition->to != to) {
+        transition->from = from;
+        transition->to = to;
+        transition->count = 0;
+        for (uint32_t i = 0; i < settings->count; i++)
+            if (i >= stream->known.applied_count ||
+                memcmp(&stream->applied[i], &settings->items[i], sizeof(*settings->items)) != 0)
+                transition->differing[transition->count++] = (uint8_t)i;
     }
-    stream->known.applied_steps = count;
+    for (uint32_t i = 0; i < transition->count; i++) {
+        struct msm_setting setting = settings->items[transition->differing[i]];
+        stream->applied[transition->differing[i]] = setting;
+        if (!msm_holds(stream, setting.offset, setting.value))
+            write_register(stream, setting.offset, setting.value);
+    }
+    stream->known.applied_name = to;
+    stream->known.applied_count = settings->count;
 }
 
 void msm_wait_for_idle(struct msm_stream *stream)

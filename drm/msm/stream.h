@@ -13,16 +13,16 @@ enum {
     MSM_CONTEXT_REGISTER_COUNT = 0x400,
     MSM_LARGEST_PACKET = 1100, /* a stage's constants, with their header */
     MSM_MOST_SETTINGS = 160,
-    MSM_SETTINGS_STEP = 4,
+    MSM_TRANSITIONS = 32,
 };
 
-/* Register values that are worked out once and set many times. Unused entries are zeros. */
+/* Register values that are worked out once and set many times. */
 struct msm_settings {
+    uint64_t name; /* unique, and not 0 */
     uint32_t count;
-    struct msm_step {
-        uint16_t offsets[MSM_SETTINGS_STEP];
-        uint32_t values[MSM_SETTINGS_STEP];
-    } steps[MSM_MOST_SETTINGS / MSM_SETTINGS_STEP];
+    struct msm_setting {
+        uint32_t offset, value;
+    } items[MSM_MOST_SETTINGS];
 };
 
 /* Runs of packets that are left out if they repeat the last of their kind. */
@@ -48,12 +48,18 @@ struct msm_stream {
             struct device_dynamic_state state;
             uint32_t depth_format, stencil_test;
         } dynamic;
-        uint32_t applied_steps;
+        uint64_t applied_name;
+        uint32_t applied_count;
+        uint32_t copied_constants; /* where the other stream has the vertex shader's */
         bool replaces_nothing; /* VPC_VARYING_PS_REPL is all 0 */
         uint64_t registers[MSM_CONTEXT_REGISTER_COUNT / 64];
     } known;
     uint32_t values[MSM_CONTEXT_REGISTER_COUNT];
-    struct msm_step applied[MSM_MOST_SETTINGS / MSM_SETTINGS_STEP];
+    struct msm_setting applied[MSM_MOST_SETTINGS];
+    struct msm_transition {
+        uint64_t from, to; /* names of settings */
+        uint8_t count, differing[MSM_MOST_SETTINGS];
+    } transitions[MSM_TRANSITIONS];
     uint32_t overflow[MSM_LARGEST_PACKET];
 };
 
@@ -84,7 +90,7 @@ static inline bool msm_holds(const struct msm_stream *stream, uint32_t offset, u
 
 static inline void msm_set(struct msm_stream *stream, uint32_t offset, uint32_t value)
 {
-    if (!msm_holds(stream, offset, value))
+    if (offset && !msm_holds(stream, offset, value))
         msm_write(stream, offset, value);
 }
 

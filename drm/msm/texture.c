@@ -7,8 +7,8 @@ _Static_assert((int)COMPILER_WRAP_MIRROR == MSM_WRAP_MIRROR_REPEAT &&
                    (int)COMPILER_LINEAR == MSM_FILTER_LINEAR,
                "wraps and filters have the hardware's order");
 
-static void pack_sampler(const struct msm_stream *stream, const struct compiler_sampler *sampler,
-                         uint32_t *words)
+void msm_pack_sampler(const struct msm_stream *stream, const struct compiler_sampler *sampler,
+                      uint32_t *words)
 {
     words[0] =
         PACK(TEX_SAMP_0_MIPFILTER_LINEAR, sampler->mipmap == COMPILER_MIPMAP_LINEAR) |
@@ -98,6 +98,7 @@ void msm_emit_textures(struct msm_queue *queue, struct msm_stream *stream, enum 
         {MSM_A3XX_BLOCK_VS_TEX, MSM_A3XX_BLOCK_FS_TEX},
         {MSM_A4XX_BLOCK_VS_TEX, MSM_A4XX_BLOCK_FS_TEX}};
     static const uint8_t address_blocks[] = {MSM_A3XX_BLOCK_VS_MIPADDR, MSM_A3XX_BLOCK_FS_MIPADDR};
+    const struct msm_pipeline *pipeline = call->pipeline->prepared;
     const struct compiler_sampler *samplers = call->pipeline->state.samplers;
     enum msm_value block = blocks[stream->generation][stage];
     uint32_t count = code->sampler_count, start = stream->count;
@@ -110,7 +111,7 @@ void msm_emit_textures(struct msm_queue *queue, struct msm_stream *stream, enum 
     uint32_t *words = msm_load_state(stream, block, MSM_STATE_SHADER, first, padded, 2 * padded);
     words[2 * padded - 2] = words[2 * padded - 1] = 0;
     for (size_t i = 0; i < count; i++)
-        pack_sampler(stream, &samplers[code->samplers[i].sampler], words + 2 * i);
+        memcpy(words + 2 * i, pipeline->samplers[code->samplers[i].sampler], 2 * sizeof(*words));
 
     uint32_t size = IS_A3XX ? 4 : 8;
     words = msm_load_state(stream, block, MSM_STATE_CONSTANTS, first, count, size * count);
