@@ -153,9 +153,9 @@ enum device_result gles_pass_clear(struct gles_context *context, const struct de
     struct device_clear *all = &pass->clear;
     pass->discarded &= ~clear->aspects;
     pass->stays |= (uint32_t)clear->rect.width < pass->target.width ||
-                       (uint32_t)clear->rect.height < pass->target.height ||
-                       (clear->aspects & DEVICE_COLOR && clear->color_mask != ALL_CHANNELS) ||
-                       (clear->aspects & DEVICE_STENCIL && clear->stencil_mask != UINT8_MAX);
+                   (uint32_t)clear->rect.height < pass->target.height ||
+                   (clear->aspects & DEVICE_COLOR && clear->color_mask != ALL_CHANNELS) ||
+                   (clear->aspects & DEVICE_STENCIL && clear->stencil_mask != UINT8_MAX);
     *all = (struct device_clear){
         .aspects = all->aspects | clear->aspects,
         .rect = clear->rect,
@@ -217,8 +217,8 @@ bool gles_pass_update(struct gles_context *context, uint32_t undefined)
     if (context->pass.open && same_target(&context->pass.target, &target)) {
         gles_target_release(&target);
     } else {
-        gles_check_device(context, target.is_surface ? gles_pass_end(context, 0)
-                                                     : leave_pass(context));
+        gles_check_device(context,
+                          target.is_surface ? gles_pass_end(context, 0) : leave_pass(context));
         if (!gles_check_device(context,
                                open_pass(context, target, undefined & attached_aspects(&target))))
             return false;

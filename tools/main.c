@@ -23,7 +23,8 @@ static void print_usage(FILE *file)
     fputs("usage: drmshader COMMAND [ARG...]\n\n", file);
     for (size_t i = 0; i < UTIL_COUNT(commands); i++)
         fprintf(file, "  %-9s %s\n", commands[i].name, commands[i].help);
-    fputs("\nEach command's --help has examples. `drmshader --version` prints the version.\n", file);
+    fputs("\nEach command's --help has examples. `drmshader --version` prints the version.\n",
+          file);
 }
 
 static int dispatch(int argc, char **argv)

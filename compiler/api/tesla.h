@@ -15,7 +15,7 @@ enum {
     COMPILER_TESLA_SLOTS = 64,            /* words of a result map, the position included */
     COMPILER_TESLA_RESULTS = 128,         /* words that a geometry program may write for a vertex */
     COMPILER_TESLA_BUFFERS = 15,          /* a compute program's buffer n is the hardware's g[n] */
-    COMPILER_TESLA_POINT_SIZE = 64, /* the hardware does not clamp to it, so the code does */
+    COMPILER_TESLA_POINT_SIZE = 64,       /* the hardware does not clamp to it, so the code does */
     COMPILER_TESLA_LOCAL_BYTES = 1 << 14, /* for each thread */
 };
 

@@ -13,7 +13,7 @@
 #include <math.h>
 
 struct facts {
-    uint8_t uses; /* up to 3 */
+    uint8_t uses;       /* up to 3 */
     bool is_read_whole; /* by something other than a dot product */
     bool uniform;
     bool fixed; /* it must be computed as written */

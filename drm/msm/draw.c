@@ -200,8 +200,8 @@ static void copy_constants(struct msm_stream *stream, const struct msm_stream *f
 {
     uint32_t start = from->known.blocks[MSM_CONSTANT_BLOCK].start;
     uint32_t count = from->known.blocks[MSM_CONSTANT_BLOCK].count;
-    if (from->failed || (stream->known.blocks[MSM_CONSTANT_BLOCK].count &&
-                         stream->known.copied_constants == start))
+    if (from->failed ||
+        (stream->known.blocks[MSM_CONSTANT_BLOCK].count && stream->known.copied_constants == start))
         return;
     stream->known.copied_constants = start;
     stream->known.blocks[MSM_CONSTANT_BLOCK].start = stream->count;

@@ -51,7 +51,7 @@ struct msm_stream {
         uint64_t applied_name;
         uint32_t applied_count;
         uint32_t copied_constants; /* where the other stream has the vertex shader's */
-        bool replaces_nothing; /* VPC_VARYING_PS_REPL is all 0 */
+        bool replaces_nothing;     /* VPC_VARYING_PS_REPL is all 0 */
         uint64_t registers[MSM_CONTEXT_REGISTER_COUNT / 64];
     } known;
     uint32_t values[MSM_CONTEXT_REGISTER_COUNT];

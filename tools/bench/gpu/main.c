@@ -96,7 +96,8 @@ int main(int argc, char **argv)
         return 2;
     }
     /* A tiler does more for each draw on a target of several bins. */
-    if (!(programs ? open_target(SMALL_SIZE, SMALL_SIZE) : open_target(SCREEN_WIDTH, SCREEN_HEIGHT))) {
+    if (!(programs ? open_target(SMALL_SIZE, SMALL_SIZE)
+                   : open_target(SCREEN_WIDTH, SCREEN_HEIGHT))) {
         fputs("bench_gpu: there is no surfaceless ES 2.0 context with a framebuffer\n", stderr);
         return 2;
     }

@@ -242,10 +242,10 @@ void adreno_thread_list(const struct adreno_thread *thread)
     const struct adreno_program *program = thread->program;
     size_t count = program->steps[program->step_count - 1].position + 1;
     uint64_t *words = vgpu_scratch(thread->gpu->job, count * sizeof(*words));
-    struct vgpu_shader shader = {
-        .stage = thread->stage ? "fragment" : "vertex",
-        .bytes = count * sizeof(*words),
-        .registers = (float)(2 * thread->footprint[0] + thread->footprint[1]) / 8};
+    struct vgpu_shader shader = {.stage = thread->stage ? "fragment" : "vertex",
+                                 .bytes = count * sizeof(*words),
+                                 .registers =
+                                     (float)(2 * thread->footprint[0] + thread->footprint[1]) / 8};
     for (size_t i = 0; i < program->step_count; i++) {
         shader.instructions += program->steps[i].cycles;
         words[program->steps[i].position] = program->steps[i].word;

@@ -22,7 +22,8 @@ void mali_list_vertex_program(struct vgpu_job *job, const struct mali_gp_program
 static unsigned registers_written(const struct ppir_instruction *instruction)
 {
     unsigned registers = 0;
-    if (ppir_has(instruction, PPIR_SLOT_VARYING) && instruction->varying.destination != PPIR_NOWHERE)
+    if (ppir_has(instruction, PPIR_SLOT_VARYING) &&
+        instruction->varying.destination != PPIR_NOWHERE)
         registers |= 1u << instruction->varying.destination;
     for (unsigned i = 0; i < PPIR_ALUS; i++)
         if (ppir_has(instruction, PPIR_SLOT_VECTOR_MULTIPLY + i) && instruction->alus[i].mask)
