@@ -26,6 +26,7 @@ static enum gpir_outcome attempt(struct gpir_table *table, struct gpir_program *
         refuse_constants();
     gpir_find_dependencies(program);
     *table = (struct gpir_table){.program = program,
+                                 .journal = {table->journal.items, 0, table->journal.capacity},
                                  .places = is_dense ? program->uniforms.places.items : NULL};
     return gpir_schedule(table);
 }
@@ -60,7 +61,11 @@ void gpir_compile(const struct compiler_program *source, const struct compiler_m
     gpir_select(&program, shader, &code->public.varyings);
     gpir_prepare(&program);
 
+    /* Enough for most shaders, which then need no fresh memory for it. */
+    uint64_t journal[4096];
     struct gpir_table table;
+    table.journal.items = journal;
+    table.journal.capacity = UTIL_COUNT(journal);
     schedule(&table, &program, false);
     if (!gpir_gather_constants(&table))
         schedule(&table, &program, true);

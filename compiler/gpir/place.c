@@ -81,7 +81,7 @@ static bool issue(struct gpir_table *table, struct gpir_node *node, unsigned tim
 
 bool gpir_issue(struct gpir_table *table, struct gpir_node *node, unsigned time)
 {
-    uint32_t mark = table->journal.count;
+    uint32_t mark = gpir_mark(table);
     table->floor = node->progress.floor;
     if (issue(table, node, time))
         return true;

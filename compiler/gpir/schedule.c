@@ -97,7 +97,7 @@ static bool try_store(struct scheduler *scheduler, struct gpir_node *node, unsig
 static void try_node(struct scheduler *scheduler, struct gpir_node *node, unsigned time)
 {
     struct gpir_table *table = scheduler->table;
-    uint32_t mark = table->journal.count;
+    uint32_t mark = gpir_mark(table);
     if (is_store(node)) {
         try_store(scheduler, node, time);
         return;
@@ -213,9 +213,9 @@ static enum gpir_outcome try_window(struct scheduler *scheduler, unsigned window
     scheduler->window = window;
     memset(scheduler->cautious, 0, sizeof(scheduler->cautious));
     for (unsigned time = table->start; time < GPIR_MAX_INSTRUCTIONS;) {
-        scheduler->marks[time] = table->journal.count;
+        scheduler->marks[time] = gpir_mark(table);
         fill_instruction(scheduler, time);
-        uint32_t mark = table->journal.count;
+        uint32_t mark = gpir_mark(table);
         if (try_end(scheduler, time)) {
             GPIR_CHANGE(table, &table->marks)->length = time + 1;
             return GPIR_SCHEDULED;
@@ -265,7 +265,7 @@ static void enter_block(struct scheduler *scheduler, struct gpir_block *block)
     struct gpir_table *table = scheduler->table;
     struct util_arena *arena = table->program->arena;
     block->address = table->start = table->marks.length;
-    table->journal.count = 0;
+    table->journal.count = table->newest_mark = 0;
     for (unsigned lane = 0; lane < GPIR_LANES; lane++)
         table->lanes[lane].ready =
             table->start + (block->late_lanes[0] >> lane & 1) + (block->late_lanes[1] >> lane & 1);

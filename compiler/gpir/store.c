@@ -41,7 +41,9 @@ static int choose_lane(struct gpir_table *table, const struct gpir_node *node, u
     const struct gpir_word *word = gpir_word_at(table, time);
     uint32_t wanted = companions(node);
     int best = -1, best_score = -1;
-    for (unsigned lane = 0; lane < GPIR_LANES; lane++) {
+    /* All the registers that were never used are alike. */
+    unsigned lanes = UTIL_MIN(4 * (table->marks.registers_used + 1), GPIR_LANES);
+    for (unsigned lane = 0; lane < lanes; lane++) {
         if (table->marks.taken >> lane & 1 || table->lanes[lane].idle > time ||
             !accepts(word, lane % 4, (struct gpir_store){.index = lane / 4}))
             continue;
@@ -85,6 +87,7 @@ static void occupy_lane(struct gpir_table *table, struct gpir_node *owner, unsig
     struct gpir_marks *marks = GPIR_CHANGE(table, &table->marks);
     marks->taken |= UINT64_C(1) << lane;
     marks->last_register = lane / 4;
+    marks->registers_used = UTIL_MAX(marks->registers_used, lane / 4 + 1);
     *GPIR_CHANGE(table, &table->lanes[lane]) =
         (struct gpir_lane){time + GPIR_REGISTER_DELAY, time + 1};
     struct gpir_progress *progress = GPIR_CHANGE(table, &owner->progress);
@@ -141,7 +144,7 @@ static bool store_at(struct gpir_table *table, const struct request *request, un
 static int store_within(struct gpir_table *table, const struct request *request, unsigned first,
                         unsigned last)
 {
-    uint32_t mark = table->journal.count;
+    uint32_t mark = gpir_mark(table);
     for (unsigned moves = 0; moves < 2; moves++) {
         for (unsigned time = first; time <= last; time++) {
             if (store_at(table, request, time, moves))

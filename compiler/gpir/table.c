@@ -17,8 +17,14 @@ void *gpir_remember(struct gpir_table *table, void *object, size_t size)
     return object;
 }
 
+uint32_t gpir_mark(struct gpir_table *table)
+{
+    return table->newest_mark = table->journal.count;
+}
+
 void gpir_undo(struct gpir_table *table, uint32_t mark)
 {
+    table->newest_mark = mark;
     while (table->journal.count > mark) {
         const uint64_t *end = table->journal.items + table->journal.count;
         size_t size = (size_t)end[-1];
@@ -43,7 +49,13 @@ struct gpir_word *gpir_change_word(struct gpir_table *table, unsigned time)
     gpir_word_at(table, time);
     if (time >= table->marks.length)
         GPIR_CHANGE(table, &table->marks)->length = time + 1;
-    return GPIR_CHANGE(table, table->words[time]);
+    /* Words are large, and one entry after the newest mark is enough. */
+    struct gpir_word *word = table->words[time];
+    if (word->recorded <= table->newest_mark) {
+        GPIR_CHANGE(table, word);
+        word->recorded = table->journal.count;
+    }
+    return word;
 }
 
 uint32_t gpir_key(struct gpir_value value)

@@ -20,7 +20,8 @@ struct gpir_word {
     uint32_t steps[4];
     uint8_t step_count;
     bool loads_uniform, loads[2];
-    uint8_t busy; /* units */
+    uint8_t busy;      /* units */
+    uint32_t recorded; /* where its last entry in the journal ends */
 };
 
 struct gpir_lane {
@@ -38,11 +39,12 @@ struct gpir_table {
         uint64_t taken;      /* lanes */
         uint16_t length;     /* no instruction from here on has any work */
         uint16_t memory_end; /* all stores to temporaries have finished here */
-        uint8_t last_register;
+        uint8_t last_register, registers_used;
     } marks;
-    unsigned start; /* of the block */
-    unsigned floor; /* of the node that is being placed */
-    UTIL_ARRAY(uint64_t) journal;
+    unsigned start;               /* of the block */
+    unsigned floor;               /* of the node that is being placed */
+    UTIL_ARRAY(uint64_t) journal; /* may start in the caller's own memory */
+    uint32_t newest_mark;
 };
 
 /* ---- table.c ---- */
@@ -51,7 +53,8 @@ struct gpir_table {
 void *gpir_remember(struct gpir_table *table, void *object, size_t size);
 #define GPIR_CHANGE(table, object)                                                                 \
     ((__typeof__(object))gpir_remember(table, object, sizeof(*(object))))
-/* Goes back to when `journal.count` was `mark`. */
+/* Names this moment, for gpir_undo() to go back to. An empty journal is 0. */
+uint32_t gpir_mark(struct gpir_table *table);
 void gpir_undo(struct gpir_table *table, uint32_t mark);
 
 const struct gpir_word *gpir_word_at(struct gpir_table *table, unsigned time);
