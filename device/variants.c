@@ -114,10 +114,12 @@ void *device_variant_code(struct device_variant *variant)
     return variant->code;
 }
 
-/* A new variant starts compiling in the background. `created` says whether it is one. */
+/* A new variant starts compiling in the background, unless the caller would only wait for that.
+ * `created` says whether it is one. */
 static struct device_variant *find_variant(struct device_program *program,
                                            enum compiler_stage stage,
-                                           const struct device_pipeline_state *state, bool *created)
+                                           const struct device_pipeline_state *state,
+                                           bool needed_now, bool *created)
 {
     const struct device_compiler_impl *impl = program->device->impl->compiler;
     _Alignas(8) uint8_t key[DEVICE_MAX_KEY_BYTES];
@@ -143,7 +145,7 @@ static struct device_variant *find_variant(struct device_program *program,
     program->variants = variant;
     program->variant_count++;
     *created = true;
-    if (program->device->compiles_in_background)
+    if (program->device->compiles_in_background && !needed_now)
         util_task_start(&variant->task);
     return variant;
 }
@@ -154,7 +156,7 @@ const struct device_variant *device_program_compile(struct device_program *progr
 {
     bool created;
     pthread_mutex_lock(&program->lock);
-    struct device_variant *variant = find_variant(program, stage, state, &created);
+    struct device_variant *variant = find_variant(program, stage, state, true, &created);
     pthread_mutex_unlock(&program->lock);
     if (variant)
         util_task_wait(&variant->task);
@@ -180,7 +182,7 @@ void device_program_guess(struct device_program *program, const struct device_pi
     pthread_mutex_lock(&program->lock);
     for (int stage = COMPILER_STAGE_COUNT - 1; stage >= COMPILER_VERTEX; stage--)
         if (program->source->stages[stage])
-            find_variant(program, stage, state, &created);
+            find_variant(program, stage, state, false, &created);
     pthread_mutex_unlock(&program->lock);
 }
 
@@ -236,7 +238,7 @@ static struct device_pipeline *create_pipeline(struct device_program *program,
         if (!program->source->stages[stage])
             continue;
         bool created;
-        struct device_variant *variant = find_variant(program, stage, state, &created);
+        struct device_variant *variant = find_variant(program, stage, state, false, &created);
         if (!variant) {
             free(pipeline);
             return NULL;

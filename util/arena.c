@@ -147,32 +147,36 @@ void util_arena_destroy(struct util_arena *arena)
     free(arena);
 }
 
+/* Zeroing a whole chunk is much cheaper than zeroing its many small pieces. */
+static __attribute__((noinline)) bool add_chunk(struct util_arena *arena, size_t bytes)
+{
+    size_t room = UTIL_MAX(bytes, UTIL_CLAMP(arena->total / 2, FIRST_CHUNK, LARGEST_CHUNK));
+    struct chunk *chunk =
+        arena->total + room > ARENA_LIMIT ? NULL : calloc(1, sizeof(*chunk) + room + ALIGNMENT);
+    if (!chunk)
+        return false;
+    chunk->next = arena->chunks;
+    arena->chunks = chunk;
+    arena->cursor = chunk->data + (-(uintptr_t)chunk->data & (ALIGNMENT - 1));
+    arena->left = room;
+    arena->total += room;
+    ASAN_POISON_MEMORY_REGION(arena->cursor, room);
+    return true;
+}
+
 void *util_arena_alloc(struct util_arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > ARENA_LIMIT)
         return out_of_memory();
     bytes = UTIL_ALIGN(SANITIZED ? bytes + ALIGNMENT : UTIL_MAX(bytes, 1), ALIGNMENT);
-
-    if (bytes > arena->left) {
-        size_t room = UTIL_MAX(bytes, UTIL_CLAMP(arena->total, FIRST_CHUNK, LARGEST_CHUNK));
-        if (arena->total + room > ARENA_LIMIT)
-            return out_of_memory();
-        struct chunk *chunk = malloc(sizeof(*chunk) + room + ALIGNMENT);
-        if (!chunk)
-            return out_of_memory();
-        chunk->next = arena->chunks;
-        arena->chunks = chunk;
-        arena->cursor = chunk->data + (-(uintptr_t)chunk->data & (ALIGNMENT - 1));
-        arena->left = room;
-        arena->total += room;
-        ASAN_POISON_MEMORY_REGION(arena->cursor, room);
-    }
+    if (bytes > arena->left && !add_chunk(arena, bytes))
+        return out_of_memory();
     void *memory = arena->cursor;
     arena->cursor += bytes;
     arena->left -= bytes;
     ASAN_UNPOISON_MEMORY_REGION(memory, count * size);
-    return memset(memory, 0, count * size);
+    return memory;
 }
 
 void *util_arena_copy(struct util_arena *arena, const void *data, size_t size)

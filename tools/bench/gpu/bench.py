@@ -56,7 +56,8 @@ def parse_options() -> argparse.Namespace:
     add("--corpus", type=Path, default=corpus.CACHE / "corpus", metavar="FOLDER",
         help="captured if it does not exist")
     add("--fresh", action="store_true", help="count Mesa's side again")
-    add("--json", type=Path, metavar="FILE", help="all figures (default bench-gpu.json in the build)")
+    add("--json", type=Path, metavar="FILE",
+        help="all figures (default bench-gpu.json in the build)")
     options = parser.parse_args()
     options.build = options.build.resolve()
     options.against = options.against and options.against.resolve()
