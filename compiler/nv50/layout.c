@@ -63,7 +63,7 @@ static bool can_predicate(const struct backend_program *program, const struct nv
                           const struct nv50_node *branch)
 {
     struct backend_span flags = branch->base.sources[NV50_FLAGS_SOURCE];
-    if (arm->predecessors != 1 || arm->meeting || arm->joins || successor(arm, 1) ||
+    if (!arm || arm->predecessors != 1 || arm->meeting || arm->joins || successor(arm, 1) ||
         !successor(arm, 0) || !flags.count)
         return false;
     for (uint32_t i = 0; i < arm->base.instrs.count; i++) {

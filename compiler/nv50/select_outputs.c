@@ -95,7 +95,7 @@ void nv50_select_store(struct nv50_selector *selector, const struct ir_instr *in
 static void select_vertex_outputs(struct nv50_selector *selector)
 {
     struct backend_program *program = selector->program;
-    struct nv50_value results[COMPILER_TESLA_SLOTS];
+    struct nv50_value results[COMPILER_TESLA_SLOTS] = {0};
     struct output_list list = {0};
     for (uint32_t word = 0; word < 4 * selector->context->shader->output_count; word++) {
         struct nv50_value value = selector->outputs[word / 4][word % 4];

@@ -115,7 +115,7 @@ static void look_up_for_each_pixel(struct lookup *lookup, const struct ir_ref *g
 {
     struct nv50_selector *selector = lookup->selector;
     unsigned dimensions = gradients[0].instr ? gradients[0].count : 0;
-    struct nv50_value steps[3][2], round[4];
+    struct nv50_value steps[3][2] = {0}, round[4] = {0};
     for (unsigned i = 0; i < 2 * dimensions; i++)
         steps[i / 2][i % 2] = nv50_read(selector, gradients[i % 2], i / 2);
     for (unsigned i = 0; i < lookup->count; i++)
@@ -287,7 +287,7 @@ static void run_lookup(struct lookup *lookup, const struct ir_instr *instr,
 void nv50_select_texture(struct nv50_selector *selector, const struct ir_instr *instr)
 {
     const struct ir_texture *texture = &instr->texture;
-    struct nv50_value *values = selector->selected[instr->index].values, results[4];
+    struct nv50_value *values = selector->selected[instr->index].values, results[4] = {0};
     struct lookup lookup = {selector, opcode_of(texture),
                             .unit = find_unit(selector->code, texture)};
     bool one_result = texture->op == IR_TEXTURE_SAMPLE && texture->sources[IR_SOURCE_COMPARE] >= 0;

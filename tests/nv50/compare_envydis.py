@@ -33,8 +33,8 @@ class Instruction:
     """Our text, taken apart. Each modifier must be used up by the translation."""
 
     def __init__(self, stage: str, text: str) -> None:
-        match = re.fullmatch(r"(?:\((\w+) f(\d)\) )?(\S+)(.*?)(?: -> f(\d))?((?: [A-Z_]+(?:=\d+)?)*)",
-                             text)
+        match = re.fullmatch(
+            r"(?:\((\w+) f(\d)\) )?(\S+)(.*?)(?: -> f(\d))?((?: [A-Z_]+(?:=\d+)?)*)", text)
         assert match, text
         self.stage, self.opcode = stage, match[3]
         self.predicate = ("" if not match[1] else "never" if match[1] == "never"
@@ -67,12 +67,13 @@ class Instruction:
         if space == "a" and self.stage == "compute":
             kind, size = {1: ("u16 ", 2), 3: ("b32 ", 4)}[int(match[3]) // 32]
             space, byte = "s", int(match[3]) % 32 * size
-        terms = ([f"${match[2]}"] if match[2] else []) + ([hex(byte)] if byte or not match[2] else [])
+        terms = [f"${match[2]}"] if match[2] else []
+        terms += [hex(byte)] if byte or not terms else []
         return f"{kind}{space}[{'+'.join(terms)}]"
 
     def source(self, index: int, letter: str, negation: str = "neg") -> str:
-        return (f"{self.word('NEGATE_' + letter, negation)} {self.word('ABSOLUTE_' + letter, 'abs')} "
-                + self.operand(index))
+        return " ".join([self.word("NEGATE_" + letter, negation),
+                         self.word("ABSOLUTE_" + letter, "abs"), self.operand(index)])
 
     def result(self) -> str:
         return f"{self.flags} {self.operand(0)}"
@@ -173,8 +174,9 @@ def body(code: Instruction) -> str:
     if opcode in FLOATS or opcode in ("fmad", "fset", "quadop"):
         return floats(code)
     if opcode == "interp":
-        return (f"interp {code.result()} {code.word('CENTROID', 'cent')} {code.word('FLAT', 'flat')} "
-                f"{code.operand(1, 'v')} {code.operand(2) if code.take('PERSPECTIVE') else ''}")
+        return " ".join(["interp", code.result(), code.word("CENTROID", "cent"),
+                         code.word("FLAT", "flat"), code.operand(1, "v"),
+                         code.operand(2) if code.take("PERSPECTIVE") else ""])
     if opcode == "add.addr":
         base, _, offset = code.raw[1][1:-1].rpartition(" + ")
         return f"add {code.operand(0)} {'$' + base if base else '0x0'} {hex(int(offset))}"
@@ -210,14 +212,14 @@ def main() -> int:
             stages[stage][match[1]] = match[2]
     differences = 0
     for stage, texts in stages.items():
-        output = subprocess.run([sys.argv[1], "-m", "g80", "-V", "gt215", "-O", stage[0] + "p", "-w",
-                                 "-n", "-q"], input="\n".join(texts), text=True, check=True,
+        output = subprocess.run([sys.argv[1], "-m", "g80", "-V", "gt215", "-O", stage[0] + "p",
+                                 "-w", "-n", "-q"], input="\n".join(texts), text=True, check=True,
                                 capture_output=True).stdout
         theirs = [line for line in output.splitlines() if line.strip() and not line.endswith(":")]
         for (words, text), other in zip(texts.items(), theirs, strict=True):
             if normal(translate(stage, text)) != normal(other):
                 differences += 1
-                print(f"{words}  {text}  is  {' '.join(translate(stage, text).split())}  not  {other}")
+                print(f"{words}  {text}  is", *translate(stage, text).split(), " not ", other)
         print(f"{stage}: {len(texts)} distinct instructions")
     print(f"{differences} differences")
     return 1 if differences or not stages else 0
