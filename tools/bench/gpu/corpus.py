@@ -84,8 +84,8 @@ def applications() -> Iterator[Application]:
             "--geometry=96x96", *options.split(), "av://lavfi:testsrc2=size=64x64"])
     gstreamer = {"GST_GL_API": "gles2", "GST_GL_WINDOW": "wayland", "GST_GL_PLATFORM": "egl"}
     # Planar output is left out: it needs several render targets, which ES 2.0 does not have.
-    for before, filters, after in [("RGBA", GSTREAMER_FILTERS, "RGBA"), ("I420", [], "RGBA"),
-                                   ("NV12", [], "RGBA"), ("YUY2", [], "YUY2")]:
+    for before, after in [("RGBA", "RGBA"), ("I420", "RGBA"), ("NV12", "RGBA"), ("YUY2", "YUY2")]:
+        filters = GSTREAMER_FILTERS if before == "RGBA" else []
         stages = ["videotestsrc num-buffers=2", f"video/x-raw,format={before},width=64,height=64",
                   "glupload", "glcolorconvert", "video/x-raw(memory:GLMemory),format=RGBA",
                   *filters, "glcolorconvert", f"video/x-raw(memory:GLMemory),format={after}",

@@ -74,7 +74,8 @@ def measure(pair: Pair) -> dict[str, Any]:
             rows.append([x / y for x, y in zip(a, b)])
             print(f"{scene[:58]:58}" + "".join(f"{ratio:8.3f}" for ratio in rows[-1]) +
                   f"{a[2] // 1000:9}")
-    for name, combine in (("geometric mean", statistics.geometric_mean), ("worst", max)):
-        results[name] = [combine(column) for column in zip(*rows)]
+    results["geometric mean"] = [statistics.geometric_mean(column) for column in zip(*rows)]
+    results["worst"] = [max(column) for column in zip(*rows)]
+    for name in ("geometric mean", "worst"):
         print(f"{name:58}" + "".join(f"{ratio:8.3f}" for ratio in results[name]))
     return results

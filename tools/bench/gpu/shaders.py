@@ -86,7 +86,8 @@ def show_code(pair: Pair, name: str, ours: dict[str, Any], theirs: dict[str, Any
                  f"{result[stage]['registers']:g} registers\n{result[stage]['listing']}"
                  for side, result in ((pair.ours, ours), (pair.peer, theirs))]
         if pair.peer.build:
-            print("".join(difflib.unified_diff(*(text.splitlines(True) for text in texts[::-1]))))
+            print("".join(difflib.unified_diff(texts[1].splitlines(True),
+                                               texts[0].splitlines(True))))
         else:
             print(side_by_side(*texts))
 
@@ -96,7 +97,8 @@ def summarize(label: str, rows: list[tuple[str, Any, Any]], extremes: int) -> di
         return float(row[1]["instructions"] / row[2]["instructions"])
 
     def both(figure: str, combine: Any) -> list[float]:
-        return [combine(row[side][figure] for row in rows) for side in (1, 2)]
+        return [combine(ours[figure] for _, ours, _ in rows),
+                combine(theirs[figure] for _, _, theirs in rows)]
 
     rows = sorted(rows, key=ratio)
     too_long = [row for row in rows if row[1]["instructions"] > max(

@@ -52,8 +52,8 @@ def compare(pair: Pair) -> dict[str, Any]:
     results: dict[str, Any] = {}
     for name, phases in [*((name, slice(i, i + 1)) for i, name in enumerate(PHASES)),
                          ("all", slice(None))]:
-        a, b = results[name] = [statistics.fmean(sum(row[side][phases]) for row in rows)
-                                for side in (1, 2)]
+        a, b = results[name] = [statistics.fmean(sum(times[phases]) for _, times, _ in rows),
+                                statistics.fmean(sum(times[phases]) for _, _, times in rows)]
         print(f"  {name:22}{a:11.3f}{b:10.3f}{a / b:8.3f}")
     ratios = {name: sum(a) / sum(b) for name, a, b in rows}
     results["ratio"] = statistics.geometric_mean(ratios.values())
