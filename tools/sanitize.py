@@ -11,7 +11,7 @@ import sys
 
 # Every other test runs under AddressSanitizer and UBSan.
 LEFT_OUT = {
-    r"mesa_.*|piglit|weston|glmark2|deqp_runner|gpu_command_.*":
+    r"mesa_.*|manual|piglit|weston|glmark2|deqp_runner|gpu_command_.*":
         "they run others' programs, which cannot load a library that needs the sanitizer",
     r"(gpu|fuzz|robust)_.*(a307|a420|nv50|nva0|mali450)":
         "they repeat, on another model of a family, a test that does run",

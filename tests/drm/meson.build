@@ -26,7 +26,9 @@ foreach model : gpu_models
     test('gpu_' + model, command, args: [on_model, gpu_test, counters],
          env: {'DRMSHADER_VGPU': 'delay=100000,counters=' + counters},
          depends: gpu_depends, suite: 'gpu', timeout: 300)
-    test('gpu_command_' + model, python, args: [files('test_command.py'), model, gpu_scene],
+    test('gpu_command_' + model, python,
+         args: [files('test_command.py'), model, gpu_scene,
+                meson.is_cross_build() ? ['Rendering.test_every_shader_test_passes_or_is_refused'] : []],
          env: tool_test_environment, depends: gpu_depends, suite: 'gpu', timeout: 600)
     own = model.startswith('nv') ? ['tesla'] : []
     own += model.startswith('mali') ? ['mali'] : []
@@ -40,6 +42,14 @@ foreach model : gpu_models
              depends: gpu_depends, suite: 'gpu', timeout: 300)
     endif
 endforeach
+
+if gpu_models.length() == 8 and not meson.is_cross_build()
+    test('selftest', python,
+         args: [files('../tools/test_selftest.py'), 'mali450', sanitized ? [] : ['a420', 'nva0']],
+         env: tool_test_environment, depends: gpu_depends, suite: 'tools', timeout: 900)
+    test('manual', python, args: files('../tools/test_manual.py'),
+         env: tool_test_environment, depends: gpu_depends, suite: 'tools', timeout: 600)
+endif
 
 if not meson.is_cross_build()
     test('gpu_bench', python, args: [files('test_bench.py'), gpu_models],

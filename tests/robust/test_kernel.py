@@ -55,7 +55,7 @@ class Faults(unittest.TestCase):
                 self.outcome(f"hang={job}", {"lost, then right"})
                 continue
             # Its kernel tells nobody, and starts the pixel job even after the tiler has hung.
-            self.assertIn(run(f"hang={job},keep-going").stdout, ("right\n", "wrong, then right\n"))
+            self.assertIn(run(f"hang={job}").stdout, ("right\n", "wrong, then right\n"))
 
     def test_the_device_disappears(self) -> None:
         failures = ["no display", "out of memory", "lost"]

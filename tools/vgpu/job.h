@@ -54,6 +54,7 @@ struct vgpu_job {
     uint64_t number; /* from 1 */
     bool lenient;    /* rules that Mesa is known to break are off */
     bool covers;     /* somebody wants the lines of vgpu_cover() */
+    bool follows_fault; /* the file's job before it was dropped, and left its results unwritten */
     const void *commands;
     size_t commands_size;
     struct vgpu_binding *bindings; /* in order of address */

@@ -16,6 +16,7 @@ struct vgpu_file {
     int socket;
     unsigned references; /* its threads and its queued jobs */
     unsigned idle_threads, faults;
+    bool last_job_failed;
     struct vgpu_table buffers, sync_objects;
     max_align_t state[];
 };

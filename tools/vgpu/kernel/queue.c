@@ -218,7 +218,8 @@ static void *run_jobs(void *unused UTIL_UNUSED)
                    entry->faults != entry->file->faults) {
             retire(entry);
         } else if (stopping || entry->job.number <= awaited || !vgpu_sleep(entry->due)) {
-            if (!run(&entry->job)) {
+            entry->job.follows_fault = entry->file->last_job_failed;
+            if ((entry->file->last_job_failed = !run(&entry->job))) {
                 entry->file->faults++;
                 vgpu_kernel.faults++;
             }
