@@ -61,7 +61,8 @@ foreach model : ['cpu'] + robust_models
     endforeach
     # A sanitizer's own memory grows, and its leak check does this job.
     if not sanitized
-        robust_tests += {'soak_' + model: [device, [robust['soak'], '0', '0', '20'], {}]}
+        robust_tests += {'soak_' + model: [device, [robust['soak'], '0', '0', '20'],
+                                           {'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'}]}
     endif
     if model != 'cpu'
         robust_tests += {'memory_' + model: [device, [robust['test_memory'], wrapped_file,

@@ -2,6 +2,9 @@
  * Creates and destroys displays, contexts, surfaces, programs and textures, and checks that the
  * process does not grow. A share group and the device live throughout, as in a real program.
  *
+ * The C library counts the blocks in its threads' caches as used, so turn those off:
+ * GLIBC_TUNABLES=glibc.malloc.tcache_count=0
+ *
  * usage: soak SECONDS PAUSE_MILLISECONDS [ROUNDS]
  */
 #include "tests/egl/window.h"
@@ -19,7 +22,7 @@ enum { HEAP, RESIDENT, MAPPINGS, DESCRIPTORS, MEASURES };
 
 static const char *const names[MEASURES] = {"heap KiB", "resident KiB", "mappings", "descriptors"};
 /* What the C library's caches and LLVM's pooled state may add after the first periods. */
-static const long slack[MEASURES] = {256, 4096, 8, 0};
+static const long slack[MEASURES] = {64, 4096, 8, 0};
 
 static void measure(long values[MEASURES])
 {
@@ -35,18 +38,23 @@ static void measure(long values[MEASURES])
     values[DESCRIPTORS] = count_entries("/proc/self/fd");
 }
 
-static bool run_round(const struct scene *lasting, const struct window *window, unsigned round)
+/* A compositor keeps every wl_registry until its client leaves, and this one is in our process. So
+ * each window has a connection of its own. */
+static bool run_round(const struct scene *lasting, unsigned round)
 {
     struct scene scene = {.variety = round};
-    if (round % 2) {
-        scene.connection = window->connection;
-        scene.window = window->native;
-        wl_egl_window_resize(window->native, 40 + (int)(round % 50), 50, 0, 0);
-    } else {
+    if (round % 2 == 0) {
         scene.share = round % 4 ? lasting->context : NULL;
         scene.keeps_display = true;
+        return scene_run(&scene) == SCENE_RIGHT;
     }
-    return scene_run(&scene) == SCENE_RIGHT && wl_display_roundtrip(window->connection) >= 0;
+    struct window window = window_connect((struct compositor_options){0});
+    scene.connection = window.connection;
+    scene.window = window.native;
+    wl_egl_window_resize(window.native, 40 + (int)(round % 50), 50, 0, 0);
+    bool right = scene_run(&scene) == SCENE_RIGHT;
+    window_close(&window);
+    return right;
 }
 
 int main(int argc, char **argv)
@@ -58,7 +66,6 @@ int main(int argc, char **argv)
     int64_t period = strtol(argv[1], NULL, 10) * INT64_C(1000000000) / PERIODS, start = util_now();
     long pause = strtol(argv[2], NULL, 10),
          least_rounds = argc > 3 ? strtol(argv[3], NULL, 10) : PERIODS;
-    struct window window = window_connect((struct compositor_options){0});
     struct scene lasting = {0};
     if (scene_begin(&lasting) != SCENE_RIGHT)
         return 1;
@@ -74,7 +81,7 @@ int main(int argc, char **argv)
                                 round < least_rounds * (index + 1) / PERIODS;
              first = false) {
             long values[MEASURES];
-            if (!run_round(&lasting, &window, round++))
+            if (!run_round(&lasting, round++))
                 return 1;
             usleep((useconds_t)pause * 1000);
             measure(values);
@@ -90,7 +97,6 @@ int main(int argc, char **argv)
         fflush(stdout);
     }
     scene_end(&lasting);
-    window_close(&window);
 
     bool flat = true;
     for (unsigned i = 0; i < MEASURES; i++) {
