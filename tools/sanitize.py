@@ -8,10 +8,11 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 # Every other test runs under AddressSanitizer and UBSan.
 LEFT_OUT = {
-    r"mesa_.*|manual|piglit|weston|glmark2|deqp_runner|gpu_command_.*":
+    r"mesa_.*|manual|piglit|weston|glmark2|deqp_runner|command|gpu_bench|gpu_command_.*":
         "they run others' programs, which cannot load a library that needs the sanitizer",
     r"(gpu|fuzz|robust)_.*(a307|a420|nv50|nva0|mali450)":
         "they repeat, on another model of a family, a test that does run",
@@ -23,13 +24,14 @@ LEFT_OUT = {
 THREADED = (r"threads|gles|soft_queue|soft_variants|egl_(context|lifetime)|robust_compositor|"
             r"(gpu_threads|robust_process)_(cpu|a320|mali400|nva5)")
 
+SUPPRESSIONS = Path(__file__).resolve().with_name("sanitize-threads.txt")
 ENVIRONMENT = {
     # A virtual GPU preloads its library, and a request for too much memory must merely fail.
     "ASAN_OPTIONS": "verify_asan_link_order=0:allocator_may_return_null=1:hard_rss_limit_mb=4000:"
                     "quarantine_size_mb=32:malloc_context_size=10",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0:"
-                    "allocator_may_return_null=1",
+                    f"allocator_may_return_null=1:suppressions='{SUPPRESSIONS}'",
 }
 
 

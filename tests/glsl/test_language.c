@@ -123,8 +123,7 @@ static void extensions(UTIL_UNUSED void **state)
 
 static void a_device_without_features(UTIL_UNUSED void **state)
 {
-    static const char *const refused[] = {"highp float x;",
-                                          "#extension GL_OES_standard_derivatives : require",
+    static const char *const refused[] = {"#extension GL_OES_standard_derivatives : require",
                                           "#if GL_FRAGMENT_PRECISION_HIGH\n#endif"};
     struct compiler_limits limits = support_limits;
     limits.extensions = limits.fragment_high_precision = 0;

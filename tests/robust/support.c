@@ -74,11 +74,24 @@ void draw_everywhere(void)
     glDrawArrays(GL_TRIANGLES, 0, 3);
 }
 
+static bool in_child;
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* A child never frees its parent's GPU objects, by design. */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+    return in_child;
+}
+#endif
+
 bool succeeds_in_child(bool (*function)(void *data), void *data)
 {
     fflush(NULL);
     pid_t child = fork();
-    if (child == 0) {
+    in_child = child == 0;
+    if (in_child) {
         /* cmocka's handlers would go on to the next test. */
         for (int number = 1; number < 32; number++)
             signal(number, SIG_DFL);

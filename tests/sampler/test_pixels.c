@@ -28,7 +28,7 @@ static void build(void *data)
 }
 
 static void assert_colors_close(const struct util_format_info *info, const union util_color *got,
-                                const union util_color *wanted)
+                                const union util_color *wanted, bool rounds_to_one)
 {
     for (unsigned i = 0; i < 4; i++) {
         if (got->u[i] == wanted->u[i] ||
@@ -36,7 +36,7 @@ static void assert_colors_close(const struct util_format_info *info, const union
             continue;
         /* The ends of the range are exact, and the rest within a float's rounding. */
         if (info->type != UTIL_UNORM || (i == 1 && info->stencil_bits) || wanted->f[i] == 0 ||
-            wanted->f[i] == 1 || !(fabsf(got->f[i] - wanted->f[i]) <= 0x1p-23f))
+            (wanted->f[i] == 1 && !rounds_to_one) || !(fabsf(got->f[i] - wanted->f[i]) <= 0x1p-23f))
             fail_msg("%s, channel %u: %#x is not %#x", info->name, i, got->u[i], wanted->u[i]);
     }
 }
@@ -51,7 +51,8 @@ static void check_lane(const struct trial *trial, unsigned lane)
     }
     if (!trial->packs) {
         util_format_unpack(trial->format, &in, &wanted);
-        assert_colors_close(info, &out, &wanted);
+        /* With 32 bits, values just below the end are 1 as a float, too. */
+        assert_colors_close(info, &out, &wanted, info->depth_bits == 32 && in.u[0] != UINT32_MAX);
         return;
     }
     uint32_t words[4] = {0};

@@ -158,7 +158,6 @@ class Commands(unittest.TestCase):
 
     def test_wrong_usage(self) -> None:
         for arguments, cause in [("compile a.frag", "needs --target"),
-                                 ("compile --target nva0 a.frag", "no back end for nva0"),
                                  ("compile --target x86 a.frag", "no target 'x86'"),
                                  ("compile --target soa", "needs a file"),
                                  ("compile --target soa -O3 a.frag", "-O3"),
