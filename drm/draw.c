@@ -86,8 +86,9 @@ static enum device_result bind(struct drm_queue *queue, const struct device_draw
         return result;
     call->changes |= draw->changes | queue->stale;
     queue->stale = 0;
-    uint32_t rebound = call->pipeline ? call->changes : DEVICE_CHANGED_ALL;
+    uint32_t rebound = call->changes;
     if (call->pipeline != draw->pipeline) {
+        rebound |= call->pipeline ? 0 : DEVICE_CHANGED_ALL;
         result = drm_pipeline_prepare(queue->device, draw->pipeline);
         if (result != DEVICE_OK)
             return result;

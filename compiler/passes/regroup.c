@@ -183,11 +183,12 @@ static bool is_short(struct ir_ref ref)
 /* The vector's square did not overflow, so neither does its product with a short one. */
 static bool normalize_after_dot(struct regrouper *regrouper, struct ir_instr *dot)
 {
-    struct ir_ref sources[3] = {dot->sources[0], dot->sources[1]}, factors[2];
-    unsigned count = 0;
-    if (!is_short(sources[0]) || !is_short(sources[1]))
+    if (!is_short(dot->sources[0]) || !is_short(dot->sources[1]))
         return false;
+    struct ir_ref sources[2], factors[2];
+    unsigned count = 0;
     for (unsigned i = 0; i < 2; i++) {
+        sources[i] = dot->sources[i];
         const struct ir_instr *product = sources[i].instr;
         struct facts facts = *facts_of(regrouper, product);
         int side = find_normalizer(sources[i]);
@@ -201,7 +202,7 @@ static bool normalize_after_dot(struct regrouper *regrouper, struct ir_instr *do
     if (!count)
         return false;
     struct ir_builder builder = ir_builder_before(regrouper->shader, dot);
-    struct ir_ref result = ir_alu(&builder, IR_OP_FDOT, sources);
+    struct ir_ref result = ir_fdot(&builder, sources[0], sources[1]);
     while (count--)
         result = ir_fmul(&builder, result, factors[count]);
     replace(regrouper, dot, result);

@@ -25,13 +25,13 @@ static bool is_in_program(const void *address)
            caller.dli_fbase == program.dli_fbase;
 }
 
-EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
+EXPORT int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
     if (!is_in_program(__builtin_return_address(0)))
-        return ((__typeof__(clock_gettime) *)dlsym(RTLD_NEXT, "clock_gettime"))(clock, time);
+        return ((__typeof__(clock_gettime) *)dlsym(RTLD_NEXT, "clock_gettime"))(clock_id, tp);
     static int64_t now;
     now += STEP_MILLISECONDS;
-    *time = (struct timespec){(time_t)(now / 1000), (long)(now % 1000 * 1000000)};
+    *tp = (struct timespec){(time_t)(now / 1000), (long)(now % 1000 * 1000000)};
     return 0;
 }
 
