@@ -44,9 +44,6 @@ static struct vgpu_shader read_program(struct tesla *gpu, enum tesla_stage stage
     for (uint32_t position = program->start, furthest = 0;;) {
         const struct tesla_operation *operation = tesla_fetch(gpu, program, position);
         const struct nv50_instruction *instruction = &operation->instruction;
-        util_text_printf(&shader.listing, "      %05x: ", position);
-        nv50_print(&shader.listing, instruction);
-        util_text_append(&shader.listing, "\n", 1);
         shader.instructions++;
         shader.spills += instruction->opcode == NV50_STORE_LOCAL;
         shader.bytes += 4 * nv50_word_count(operation->words[0]);
@@ -56,6 +53,15 @@ static struct vgpu_shader read_program(struct tesla *gpu, enum tesla_stage stage
         if ((instruction->parts[NV50_EXIT] || returns) && position >= furthest)
             break;
         position = program->start + shader.bytes;
+    }
+    /* Only now, since a violation above would leave the text behind. */
+    for (uint32_t offset = 0; offset < shader.bytes;) {
+        const struct tesla_operation *operation =
+            tesla_fetch(gpu, program, program->start + offset);
+        util_text_printf(&shader.listing, "      %05x: ", program->start + offset);
+        nv50_print(&shader.listing, &operation->instruction);
+        util_text_append(&shader.listing, "\n", 1);
+        offset += 4 * nv50_word_count(operation->words[0]);
     }
     gpu->operation = NULL;
     return shader;
