@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fenv.h>
+#include <malloc.h>
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
@@ -187,6 +188,9 @@ static bool leave_a_thread_drawing(void *microseconds)
 {
     pthread_t thread;
     rounds = 0;
+    /* GL calls too go through a table that libglvnd frees at exit, whoever the vendor is. It still
+     * works unless freed memory is overwritten, as Meson asks. */
+    mallopt(M_PERTURB, 0);
     if (pthread_create(&thread, NULL, draw_for_ever, NULL) != 0)
         return false;
     pthread_detach(thread);
