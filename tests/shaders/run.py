@@ -14,7 +14,8 @@ CPU_FLAGS = {"sse2": "sse2", "avx2": "avx2", "avx512": "avx512vl"}
 
 def main() -> int:
     isa = os.environ.get("DRMSHADER_ISA")
-    if isa in CPU_FLAGS and CPU_FLAGS[isa] not in Path("/proc/cpuinfo").read_text(encoding="utf-8").split():
+    flags = Path("/proc/cpuinfo").read_text(encoding="utf-8").split()
+    if isa in CPU_FLAGS and CPU_FLAGS[isa] not in flags:
         print(f"this processor has no {isa}")
         return SKIPPED
     files = sorted(map(str, Path(__file__).parent.glob("*.shader_test")))

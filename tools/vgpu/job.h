@@ -51,9 +51,9 @@ struct vgpu_tile {
 struct vgpu_job {
     const struct vgpu_model *model;
     void *gpu;
-    uint64_t number; /* from 1 */
-    bool lenient;    /* rules that Mesa is known to break are off */
-    bool covers;     /* somebody wants the lines of vgpu_cover() */
+    uint64_t number;    /* from 1 */
+    bool lenient;       /* rules that Mesa is known to break are off */
+    bool covers;        /* somebody wants the lines of vgpu_cover() */
     bool follows_fault; /* the file's job before it was dropped, and left its results unwritten */
     const void *commands;
     size_t commands_size;

@@ -56,7 +56,7 @@ static bool read_bytes(FILE *file, void *data, size_t length)
 
 static void forget_memory(struct player *player)
 {
-    while (player->memory_count)
+    while (player->memory && player->memory_count)
         free(player->memory[--player->memory_count].data);
 }
 
@@ -247,7 +247,7 @@ static enum vgpu_replay play(struct player *player, char *error, size_t error_si
     if (!fault) {
         player->printing_gpu = calloc(1, player->model->family->gpu_size);
         player->running_gpu = calloc(1, player->model->family->gpu_size);
-        player->memory = malloc(MAX_BUFFERS * sizeof(*player->memory));
+        player->memory = calloc(MAX_BUFFERS, sizeof(*player->memory));
         if (!player->printing_gpu || !player->running_gpu || !player->memory)
             fault = "out of memory";
     }
