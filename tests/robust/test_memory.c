@@ -139,17 +139,28 @@ static unsigned live_through(struct scene *scene, long first, long count)
     return reported;
 }
 
+/* Another thread, such as the compositor's, may be about to close one. A leak stays. */
+static unsigned count_files(unsigned expected)
+{
+    unsigned count = count_entries("/proc/self/fd");
+    for (unsigned tries = 0; count > expected && tries < 200; tries++) {
+        usleep(5000);
+        count = count_entries("/proc/self/fd");
+    }
+    return count;
+}
+
 static void fail_in_turn(struct scene scene, long step, long count)
 {
     live_through(&scene, 0, 0);
     long total = attempts, blocks = live_blocks, mappings = live_mappings;
-    unsigned files = count_entries("/proc/self/fd"), rounds = 0, reported = 0;
+    unsigned files = count_files(0), rounds = 0, reported = 0;
     for (long first = 1; first <= total; first += step, rounds++) {
         reported += live_through(&scene, first, count);
-        if (live_blocks != blocks || live_mappings != mappings ||
-            count_entries("/proc/self/fd") != files)
-            fail_msg("allocation %ld: %ld blocks, %ld mappings or a descriptor leaked", first,
-                     live_blocks - blocks, live_mappings - mappings);
+        unsigned files_now = count_files(files);
+        if (live_blocks != blocks || live_mappings != mappings || files_now > files)
+            fail_msg("allocation %ld: %ld blocks, %ld mappings and %d descriptors leaked", first,
+                     live_blocks - blocks, live_mappings - mappings, (int)(files_now - files));
     }
     print_message("%ld allocations; %u failed in turn, and %u were reported\n", total, rounds,
                   reported);
