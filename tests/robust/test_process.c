@@ -266,13 +266,10 @@ int main(int argc, char **argv)
     setenv("DRMSHADER_THREADS", "3", true);
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-#if defined(__SANITIZE_THREAD__)
-    /* It cannot start a thread in the child of a process that had some. */
-    cmocka_set_skip_filter("fork_*");
-#elif defined(__SANITIZE_ADDRESS__)
-    /* Its allocator may be locked by another thread at the fork. */
-    cmocka_set_skip_filter("fork_while*");
-#endif
+    /* These fork while the driver has threads. ThreadSanitizer cannot then start one in the child,
+     * and AddressSanitizer's allocator may stay locked there. */
+    if (SANITIZED)
+        cmocka_set_skip_filter("fork_*");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(another_llvm_is_in_the_process), /* before ours is loaded */
         cmocka_unit_test(threads_share_objects),
