@@ -146,15 +146,21 @@ TEST(a_warm_frame_makes_no_buffer)
     assert_int_equal(mappings, before);
 }
 
-static void clear_a_texture(void)
+/* The texture stays bound. */
+static void draw_into_new_texture(GLsizei size)
 {
     GLuint texture, framebuffer;
     glGenTextures(1, &texture);
     glBindTexture(GL_TEXTURE_2D, texture);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 32, 32, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, size, size, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+}
+
+static void clear_a_texture(void)
+{
+    draw_into_new_texture(32);
     clear_to(GREEN);
     glBindFramebuffer(GL_FRAMEBUFFER, 0);
 }
@@ -223,13 +229,7 @@ TEST(a_pass_loads_and_stores_only_what_it_must)
 TEST(an_upload_into_a_discarded_target_is_kept)
 {
     use_surface(8, 8);
-    GLuint framebuffer, texture;
-    glGenTextures(1, &texture);
-    glBindTexture(GL_TEXTURE_2D, texture);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 8, 8, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
-    glGenFramebuffers(1, &framebuffer);
-    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
-    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
+    draw_into_new_texture(8);
     FUNCTION(PFNGLDISCARDFRAMEBUFFEREXTPROC, "glDiscardFramebufferEXT")
     (GL_FRAMEBUFFER, 1, (GLenum[]){GL_COLOR_ATTACHMENT0});
     draw_triangle(RED, 0);
