@@ -36,13 +36,6 @@ static FILE *open_file(const char *path)
     return file;
 }
 
-static void write_bytes(FILE *file, const void *data, size_t length)
-{
-    fprintf(file, " %zx\n", length);
-    fwrite(data, 1, length, file);
-    fputc('\n', file);
-}
-
 static void write_buffer(FILE *file, const struct drm_captured_job *job, const struct drm_use *use,
                          bool kept)
 {
@@ -50,23 +43,18 @@ static void write_buffer(FILE *file, const struct drm_captured_job *job, const s
     uint32_t attributes[DRM_CAPTURE_ATTRIBUTES] = {0};
     if (job->describe)
         job->describe(buffer, use->access, attributes);
-    kept |= !buffer->bytes;
-    fprintf(file, "%s %" PRIx64 " %zx %x", kept ? "kept" : "buffer", buffer->address, buffer->size,
-            use->access | DRM_READ);
-    for (unsigned i = 0; i < DRM_CAPTURE_ATTRIBUTES; i++)
-        fprintf(file, " %x", attributes[i]);
-    size_t length = kept ? 0 : buffer->size;
-    while (length && !buffer->bytes[length - 1])
-        length--;
-    write_bytes(file, kept ? "" : buffer->bytes, length);
+    drm_capture_write_buffer(file, buffer->address, buffer->size, use->access | DRM_READ,
+                             attributes, kept ? NULL : buffer->bytes);
 }
 
 void drm_capture_job(struct drm_queue *queue, const struct drm_captured_job *job)
 {
     struct drm_device *device = queue->device;
     struct drm_capture *capture = &device->capture;
-    if (!capture->jobs++ && (capture->file = open_file(capture->path)))
-        fprintf(capture->file, "drmshader capture 1 %s\nincremental\n", job->model);
+    if (!capture->jobs++ && (capture->file = open_file(capture->path))) {
+        drm_capture_write_header(capture->file, job->model);
+        fputs("incremental\n", capture->file);
+    }
     if (!capture->file)
         return;
 
@@ -75,8 +63,7 @@ void drm_capture_job(struct drm_queue *queue, const struct drm_captured_job *job
     capture->last_submit = device->submitted + 1;
     drm_job_wait(device, device->submitted, UINT64_MAX);
     const struct drm_uses *uses = &queue->batch.buffers;
-    fprintf(capture->file, "job %" PRIx64 " %x", capture->jobs, uses->count);
-    write_bytes(capture->file, job->commands, job->size);
+    drm_capture_write_job(capture->file, capture->jobs, uses->count, job->commands, job->size);
     for (uint32_t i = 0; i < uses->count; i++)
         write_buffer(capture->file, job, &uses->list[i], kept);
     /* The job may be the last thing that the machine does. */

@@ -5,14 +5,11 @@
 #pragma once
 
 #include "device/device.h"
-
-#include <stdio.h>
+#include "drm/capture_file.h"
 
 struct drm_buffer;
 struct drm_memory;
 struct drm_queue;
-
-enum { DRM_CAPTURE_ATTRIBUTES = 4 };
 
 /* Under the device's submit lock. */
 struct drm_capture {

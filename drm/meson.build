@@ -4,7 +4,8 @@ foreach name : ['libdrm', 'libudev']
 endforeach
 driver_dependencies += dependency('dl')
 
-driver_sources += files('builtin.c', 'capture.c', 'clear.c', 'code.c', 'device.c', 'discovery.c', 'draw.c', 'memory.c',
+driver_sources += files('builtin.c', 'capture.c', 'capture_file.c',
+                        'clear.c', 'code.c', 'device.c', 'discovery.c', 'draw.c', 'memory.c',
                         'queue.c', 'resource.c', 'timeline.c', 'transfer.c', 'vertices.c')
 
 # A family adds its name here, and defines NAME_family.

@@ -1,34 +1,22 @@
 #include "tools/vgpu/capture.h"
 
-#include <inttypes.h>
+#include "drm/capture_file.h"
+
+_Static_assert(VGPU_ATTRIBUTES == DRM_CAPTURE_ATTRIBUTES, "a capture holds a buffer's attributes");
 
 void vgpu_capture_begin(FILE *file, const struct vgpu_model *model)
 {
-    fprintf(file, "drmshader capture 1 %s\n", model->name);
+    drm_capture_write_header(file, model->name);
     fflush(file);
-}
-
-static void write_bytes(FILE *file, const void *data, size_t length)
-{
-    fprintf(file, " %zx\n", length);
-    fwrite(data, 1, length, file);
-    fputc('\n', file);
 }
 
 void vgpu_capture_job(FILE *file, const struct vgpu_job *job)
 {
-    fprintf(file, "job %" PRIx64 " %zx", job->number, job->binding_count);
-    write_bytes(file, job->commands, job->commands_size);
+    drm_capture_write_job(file, job->number, job->binding_count, job->commands, job->commands_size);
     for (size_t i = 0; i < job->binding_count; i++) {
         const struct vgpu_binding *binding = &job->bindings[i];
-        size_t length = binding->size;
-        while (length && !binding->data[length - 1])
-            length--;
-        fprintf(file, "buffer %" PRIx64 " %" PRIx64 " %x", binding->address, binding->size,
-                binding->access);
-        for (unsigned j = 0; j < VGPU_ATTRIBUTES; j++)
-            fprintf(file, " %x", binding->attributes[j]);
-        write_bytes(file, binding->data, length);
+        drm_capture_write_buffer(file, binding->address, binding->size, binding->access,
+                                 binding->attributes, (const char *)binding->data);
     }
     fflush(file);
 }
