@@ -1,6 +1,6 @@
 """Builds and runs the tests in a build folder that has sanitizers.
 
-usage: sanitize.py BUILD address|thread [ARG for meson test...]
+usage: sanitize.py BUILD address|thread [TEST...] [OPTION for meson test...]
 """
 
 import json
@@ -39,7 +39,9 @@ def main(build: str, kind: str, *arguments: str) -> int:
     subprocess.run(["ninja", "-C", build, "build.ninja"], check=True)
     listing = subprocess.check_output(["meson", "introspect", "--tests", build])
     names = [test["name"] for test in json.loads(listing)]
-    if kind == "thread":
+    if set(arguments) & set(names):
+        names = []
+    elif kind == "thread":
         names = [name for name in names if re.fullmatch(THREADED, name)]
     else:
         for pattern, reason in LEFT_OUT.items():

@@ -1,4 +1,4 @@
-"""Runs libFuzzer on the driver, each fuzzer until its time is over or it finds something.
+"""Runs libFuzzer on the driver, each until it has had its processor time or finds something.
 
 FOLDER/NAME keeps a fuzzer's corpus, log and findings. `fuzz_replay NAME FILE`, which is in any
 build with tests, runs a finding again.
@@ -46,11 +46,12 @@ def prepare(name: str, folder: Path, options: argparse.Namespace) -> list[str]:
         (folder / "seeds" / str(index)).write_bytes(data)
     (folder / "dictionary").write_bytes(
         b"".join(b'"%s"\n' % word for word in [b"---", *seeds.dictionary(name, inputs)]))
-    (folder / "fuzz").unlink(missing_ok=True)
+    for stale in ("fuzz", "stop"):
+        (folder / stale).unlink(missing_ok=True)
     shutil.copy(options.program, folder / "fuzz")
     front = [] if options.device == "cpu" else [command, "exec", "--device", options.device, "--"]
     return [*map(str, front), "./fuzz", f"--fuzzer={name}", "-dict=dictionary",
-            f"-max_len={FUZZERS[name]}", f"-max_total_time={round(options.minutes * 60)}",
+            f"-max_len={FUZZERS[name]}", "-stop_file=stop",
             f"-timeout={options.timeout}", f"-report_slow_units={options.timeout}",
             "-rss_limit_mb=2048", "-malloc_limit_mb=1000000", "-artifact_prefix=findings/",
             "corpus", "seeds"]
@@ -68,6 +69,8 @@ def run(name: str, options: argparse.Namespace, running: set[int]) -> bool:
         running.add(process.pid)
         while state == "running":
             seconds = max(seconds, processor_seconds(process.pid))
+            if seconds >= options.minutes * 60:
+                (folder / "stop").touch()
             try:
                 status = process.wait(10)
                 state = {0: "clean", -signal.SIGKILL: "stopped"}.get(status, "FINDING")
@@ -101,7 +104,8 @@ def main() -> int:
 
     parser = argparse.ArgumentParser(prog="./dev fuzz", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(FUZZERS) + "; or all")
-    parser.add_argument("--minutes", type=float, default=20, help="for each; the default is 20")
+    parser.add_argument("--minutes", type=float, default=20,
+                        help="of processor time for each; the default is 20")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="fuzzers at a time")
     parser.add_argument("--device", default="cpu", help="for script, binary and calls")
     parser.add_argument("--timeout", type=int, default=60, help="seconds for one input")
