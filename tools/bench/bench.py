@@ -17,7 +17,7 @@ from typing import Any
 
 from tools.bench import figures, frames, glmark, report
 from tools.bench.gpu import bench as gpu_bench
-from tools.bench.measure import OURS, PEER, BenchError, Case, Driver, Setup
+from tools.bench.measure import OTHER_BUILD, OURS, PEER, BenchError, Case, Driver, Setup
 from tools.harness.weston import WestonError
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,8 +34,11 @@ def parse_options() -> argparse.Namespace:
     add("--list", action="store_true", help="print their names, and stop")
     add("--suite", action="append", choices=[*RATE_SUITES, *FIGURE_SUITES],
         help="may be repeated (default: glmark2 and workloads)")
-    add("--mesa", type=Path, metavar="PREFIX",
-        help="the peer's installation, if not the system's; glmark2 then runs off screen")
+    peers = parser.add_mutually_exclusive_group()
+    peers.add_argument("--mesa", type=Path, metavar="PREFIX",
+                       help="another Mesa than the system's; glmark2 then runs off screen")
+    peers.add_argument("--against", type=Path, metavar="FOLDER",
+                       help="another build of drmshader, in place of Mesa")
     add("--duration", type=float, default=2, help="seconds a run (default 2)")
     add("--repeats", type=int, default=3, help="runs for each driver (default 3)")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)),
@@ -63,6 +66,8 @@ def parse_options() -> argparse.Namespace:
             parser.error(f"no name contains '{text}'; see --list")
     if options.mesa and not (options.mesa / "lib/libEGL_mesa.so.0").exists():
         parser.error(f"{options.mesa} has no lib/libEGL_mesa.so.0")
+    if options.against and not (options.against / "60_drmshader.json").exists():
+        parser.error(f"{options.against} is not a build of drmshader")
     for path in (options.json, options.chart):
         if not path.parent.is_dir() and not options.list:
             parser.error(f"there is no folder {path.parent}")
@@ -90,7 +95,7 @@ def benchmark(setup: Setup) -> int:
             continue
         for case in RATE_SUITES[suite](setup):
             if label not in charted:
-                print(f"\n{label}\n{report.HEADING}")
+                print(f"\n{label}\n{report.heading(case.peer)}")
             charted.setdefault(label, []).append(case)
             print(report.case_row(case), flush=True)
         if label in charted:
@@ -100,7 +105,7 @@ def benchmark(setup: Setup) -> int:
     options.json.write_text(json.dumps(results, indent=1) + "\n")
     print(f"\nwrote {options.json}")
     if charted:
-        options.chart.write_text(report.chart(f"Speed over {PEER}'s. {title}", charted))
+        options.chart.write_text(report.chart(f"Speed over {setup.peer.name}'s. {title}", charted))
         print(f"wrote {options.chart}")
     return int(any(case.error for cases in charted.values() for case in cases))
 
@@ -111,9 +116,10 @@ def main() -> int:
     options = parse_options()
     with tempfile.TemporaryDirectory(prefix="drmshader-bench-") as name:
         folder = Path(name)
-        setup = Setup(options, Driver(OURS, options.threads, folder, options.build),
-                      Driver(PEER, options.threads, folder, options.build,
-                             options.mesa and options.mesa.resolve()), folder)
+        peer = (Driver(OTHER_BUILD, options.threads, folder, options.against.resolve())
+                if options.against else Driver(PEER, options.threads, folder, options.build,
+                                               options.mesa and options.mesa.resolve()))
+        setup = Setup(options, Driver(OURS, options.threads, folder, options.build), peer, folder)
         if options.list:
             print("\n".join(setup.chosen(glmark.SCENES + frames.CASES)))
             return 0

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 from tools.bench.frames import NAMES, run_workload
-from tools.bench.measure import OURS, PEER, BenchError, Driver, Figure, Setup, run_program
+from tools.bench.measure import OURS, BenchError, Driver, Figure, Setup, run_program
 
 Result = dict[str, Any]
 
@@ -38,9 +38,9 @@ def startup(setup: Setup) -> Iterator[Figure]:
     repeats = setup.options.repeats
     ours, peer = medians(repeats, lambda: compile_programs(setup, setup.ours),
                          lambda: compile_programs(setup, setup.peer))
-    yield Figure("a new program's first pixel, median of 40", "ms", ours["median"], PEER,
-                 peer["median"])
-    yield Figure("the first of them", "ms", ours["first"], PEER, peer["first"])
+    yield Figure("a new program's first pixel, median of 40", "ms", ours["median"],
+                 setup.peer.name, peer["median"])
+    yield Figure("the first of them", "ms", ours["first"], setup.peer.name, peer["first"])
 
     draw_triangle(setup.ours)
     draw_triangle(setup.peer)
@@ -48,9 +48,9 @@ def startup(setup: Setup) -> Iterator[Figure]:
                          lambda: draw_triangle(setup.peer))
     if ours["llvm"]:
         raise BenchError(f"{OURS} loaded LLVM, though its cache was warm")
-    yield Figure("a process that draws a triangle, warm cache", "ms", ours["process"], PEER,
-                 peer["process"])
-    yield Figure("its peak memory", "MB", ours["peak_kilobytes"] / 1024, PEER,
+    yield Figure("a process that draws a triangle, warm cache", "ms", ours["process"],
+                 setup.peer.name, peer["process"])
+    yield Figure("its peak memory", "MB", ours["peak_kilobytes"] / 1024, setup.peer.name,
                  peer["peak_kilobytes"] / 1024)
 
 
@@ -99,9 +99,9 @@ def paced(setup: Setup) -> Iterator[Figure]:
     for name in ("windows", "text", "video"):
         ours, peer = medians(setup.options.repeats, runner(setup.ours, name),
                              runner(setup.peer, name))
-        yield Figure(f"CPU time a frame, {name} at 60 a second", "ms", ours["cpu"], PEER,
+        yield Figure(f"CPU time a frame, {name} at 60 a second", "ms", ours["cpu"], setup.peer.name,
                      peer["cpu"])
-    yield Figure("CPU time in the idle second after that", "ms", ours["idle_cpu"], PEER,
+    yield Figure("CPU time in the idle second after that", "ms", ours["idle_cpu"], setup.peer.name,
                  peer["idle_cpu"])
 
 

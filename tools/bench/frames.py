@@ -1,13 +1,11 @@
 """Our own workloads (workloads/), whose pictures must agree for their times to count."""
 
 import json
-from pathlib import Path
 from typing import Any, Iterator
 
 from PIL import Image, ImageChops
 
-from tools.bench.measure import (OURS, PEER, BenchError, Case, Driver, Run, Setup, compare,
-                                 run_program)
+from tools.bench.measure import BenchError, Case, Driver, Run, Setup, compare, run_program
 
 NAMES = ["windows", "tiny-draws", "text", "rounded", "video", "divergent", "mesh", "overdraw",
          "transfers"]
@@ -41,7 +39,7 @@ def check_pictures(first: bytes, second: bytes) -> None:
 def measure_case(name: str, setup: Setup) -> Case:
     workload, size = name.split()
     width, height = size.split("x")
-    pictures: dict[str, Path] = {driver: setup.folder / f"{driver}.raw" for driver in (OURS, PEER)}
+    pictures = {driver.name: setup.folder / f"{driver.name}.raw" for driver in setup.turns()}
 
     def run(driver: Driver) -> Run:
         result = run_workload(driver, workload, width=width, height=height,
@@ -51,7 +49,7 @@ def measure_case(name: str, setup: Setup) -> Case:
     case = compare(name, setup, run)
     try:
         if not case.error:
-            check_pictures(pictures[OURS].read_bytes(), pictures[PEER].read_bytes())
+            check_pictures(*(path.read_bytes() for path in pictures.values()))
     except BenchError as error:
         case.error = str(error)
     return case

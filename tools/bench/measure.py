@@ -3,13 +3,13 @@
 import argparse
 import statistics
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Sequence
 
 from tools.harness.weston import clean_environment
 
-OURS, PEER = "drmshader", "llvmpipe"
+OURS, PEER, OTHER_BUILD = "drmshader", "llvmpipe", "other"
 
 
 class BenchError(Exception):
@@ -35,18 +35,18 @@ class Driver:
     def environment(self) -> dict[str, str]:
         environment = clean_environment() | {
             "DRMSHADER_DEVICE": "cpu", "DRMSHADER_THREADS": str(self.threads),
-            "DRMSHADER_CACHE": str(self.cache / OURS),
+            "DRMSHADER_CACHE": str(self.cache / self.name),
             "LIBGL_ALWAYS_SOFTWARE": "1", "GALLIUM_DRIVER": PEER,
             "LP_NUM_THREADS": str(self.threads), "MESA_SHADER_CACHE_DIR": str(self.cache / PEER)}
         folder = (self.prefix or Path("/usr")) / "share/glvnd/egl_vendor.d"
-        vendor = self.build / "60_drmshader.json" if self.name == OURS else folder / "50_mesa.json"
+        vendor = folder / "50_mesa.json" if self.name == PEER else self.build / "60_drmshader.json"
         environment["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(vendor)
         if self.prefix:
             environment["LD_LIBRARY_PATH"] = str(self.prefix / "lib")
         return environment
 
     def checked(self, run: Run) -> Run:
-        if not run.renderer.startswith(self.name):
+        if not run.renderer.startswith(PEER if self.name == PEER else OURS):
             raise BenchError(f"{self.name} was wanted, but the renderer is {run.renderer}")
         if run.wall <= 0 or run.cpu <= 0:
             raise BenchError(f"the run on {self.name} was too short to time")
@@ -73,15 +73,19 @@ class Setup:
 @dataclass
 class Case:
     name: str
-    runs: dict[str, list[Run]] = field(default_factory=lambda: {OURS: [], PEER: []})
+    runs: dict[str, list[Run]]
     error: str | None = None
+
+    @property
+    def peer(self) -> str:
+        return next(name for name in self.runs if name != OURS)
 
     def median(self, driver: str, clock: str = "wall") -> float:
         return float(statistics.median(getattr(run, clock) for run in self.runs[driver]))
 
     def ratio(self, clock: str = "wall") -> float:
         """Above 1 where drmshader is faster."""
-        return self.median(PEER, clock) / self.median(OURS, clock)
+        return self.median(self.peer, clock) / self.median(OURS, clock)
 
 
 @dataclass
@@ -109,7 +113,7 @@ def run_program(command: list[str], environment: dict[str, str], seconds: float,
 
 
 def compare(name: str, setup: Setup, run: Callable[[Driver], Run]) -> Case:
-    case = Case(name)
+    case = Case(name, {OURS: [], setup.peer.name: []})
     try:
         for driver in setup.turns():
             case.runs[driver.name].append(run(driver))

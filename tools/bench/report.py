@@ -9,10 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from tools.bench.measure import OURS, PEER, Case, Figure
+from tools.bench.measure import OURS, Case, Figure
 
-HEADING = (f"{'':48} {'frames a second':^26} {'CPU milliseconds a frame':^27}\n"
-           f"{'':48} {OURS:>9} {PEER:>9}  ratio {OURS:>10} {PEER:>9}  ratio")
+
+def heading(peer: str) -> str:
+    return (f"{'':48} {'frames a second':^26} {'CPU milliseconds a frame':^27}\n"
+            f"{'':48} {OURS:>9} {peer:>9}  ratio {OURS:>10} {peer:>9}  ratio")
 
 
 def processor_name() -> str:
@@ -26,9 +28,10 @@ def processor_name() -> str:
 def case_row(case: Case) -> str:
     if case.error:
         return f"{case.name:48.48} failed: {case.error}"
-    return (f"{case.name:48.48} {1000 / case.median(OURS):9.1f} {1000 / case.median(PEER):9.1f}"
-            f" {case.ratio():6.2f} {case.median(OURS, 'cpu'):10.2f}"
-            f" {case.median(PEER, 'cpu'):9.2f} {case.ratio('cpu'):6.2f}")
+    return (f"{case.name:48.48} {1000 / case.median(OURS):9.1f}"
+            f" {1000 / case.median(case.peer):9.1f} {case.ratio():6.2f}"
+            f" {case.median(OURS, 'cpu'):10.2f} {case.median(case.peer, 'cpu'):9.2f}"
+            f" {case.ratio('cpu'):6.2f}")
 
 
 def figure_row(figure: Figure) -> str:
@@ -89,7 +92,7 @@ def chart(title: str, suites: dict[str, list[Case]]) -> str:
                            "failed" if case.error else f"{case.ratio():.2f}")]
         equal = left + room / top
         parts += [f'<path d="M{equal:.0f} {first}V{y}" stroke="#c33"/>',
-                  text(equal, first - 4, PEER, 'text-anchor="middle" fill="#c33"')]
+                  text(equal, first - 4, cases[0].peer, 'text-anchor="middle" fill="#c33"')]
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + room + 50}" '
                       f'height="{y + 10}" font-family="sans-serif" font-size="11">',
                       '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])
