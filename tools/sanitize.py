@@ -26,9 +26,11 @@ THREADED = (r"threads|gles|soft_queue|soft_variants|egl_(context|lifetime)|robus
 
 SUPPRESSIONS = Path(__file__).resolve().with_name("sanitize-threads.txt")
 ENVIRONMENT = {
-    # A virtual GPU preloads its library, and a request for too much memory must merely fail.
+    # A virtual GPU preloads its library, and a request for too much memory must merely fail. The
+    # sanitizer guesses where a loaded library's thread-local memory lies, and when it guesses
+    # wrong, its leak check crashes.
     "ASAN_OPTIONS": "verify_asan_link_order=0:allocator_may_return_null=1:hard_rss_limit_mb=4000:"
-                    "quarantine_size_mb=32:malloc_context_size=10",
+                    "quarantine_size_mb=32:malloc_context_size=10:intercept_tls_get_addr=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0:"
                     f"allocator_may_return_null=1:suppressions='{SUPPRESSIONS}'",

@@ -35,7 +35,8 @@ def environment(fuzzer: str) -> dict[str, str]:
         "DRMSHADER_VGPU": "delay=0",
         # A request for too much must fail as it would without the sanitizer.
         "ASAN_OPTIONS": "allocator_may_return_null=1:max_allocation_size_mb=256:"
-                        "quarantine_size_mb=32:malloc_context_size=8:verify_asan_link_order=0",
+                        "quarantine_size_mb=32:malloc_context_size=8:verify_asan_link_order=0:"
+                        "intercept_tls_get_addr=0",
         "UBSAN_OPTIONS": "print_stacktrace=1",
     }
 
