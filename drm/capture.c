@@ -36,15 +36,14 @@ static FILE *open_file(const char *path)
     return file;
 }
 
-static void write_buffer(FILE *file, const struct drm_captured_job *job, const struct drm_use *use,
-                         bool kept)
+static void write_buffer(FILE *file, const struct drm_captured_job *job, const struct drm_use *use)
 {
     const struct drm_buffer *buffer = use->object;
     uint32_t attributes[DRM_CAPTURE_ATTRIBUTES] = {0};
     if (job->describe)
         job->describe(buffer, use->access, attributes);
     drm_capture_write_buffer(file, buffer->address, buffer->size, use->access | DRM_READ,
-                             attributes, kept ? NULL : buffer->bytes);
+                             attributes, job->continues ? NULL : buffer->bytes);
 }
 
 void drm_capture_job(struct drm_queue *queue, const struct drm_captured_job *job)
@@ -58,14 +57,11 @@ void drm_capture_job(struct drm_queue *queue, const struct drm_captured_job *job
     if (!capture->file)
         return;
 
-    /* A submit's first job may be running, and changing what its second one reads. */
-    bool kept = capture->last_submit == device->submitted + 1;
-    capture->last_submit = device->submitted + 1;
     drm_job_wait(device, device->submitted, UINT64_MAX);
     const struct drm_uses *uses = &queue->batch.buffers;
     drm_capture_write_job(capture->file, capture->jobs, uses->count, job->commands, job->size);
     for (uint32_t i = 0; i < uses->count; i++)
-        write_buffer(capture->file, job, &uses->list[i], kept);
+        write_buffer(capture->file, job, &uses->list[i]);
     /* The job may be the last thing that the machine does. */
     fflush(capture->file);
     fdatasync(fileno(capture->file));

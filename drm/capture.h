@@ -15,7 +15,7 @@ struct drm_queue;
 struct drm_capture {
     const char *path; /* NULL if nothing is recorded */
     FILE *file;
-    uint64_t jobs, last_submit;
+    uint64_t jobs;
 };
 
 struct drm_captured_job {
@@ -25,6 +25,8 @@ struct drm_captured_job {
     /* Optional: what else the GPU knows of a buffer, such as its tiling. They start as zeros. */
     void (*describe)(const struct drm_buffer *buffer, uint32_t access,
                      uint32_t attributes[DRM_CAPTURE_ATTRIBUTES]);
+    /* The submit's first job may be running, and changing what this one reads. */
+    bool continues;
 };
 
 void drm_capture_init(struct drm_capture *capture);

@@ -77,8 +77,6 @@ enum device_result drm_stage(struct drm_queue *queue, struct device_image image,
                            rect.height);
     if (!write)
         drm_capture_picture(rows, rect, *pixels);
-    if (!write)
-        drm_capture_picture(rows, rect, *pixels);
     return DEVICE_OK;
 }
 

@@ -142,6 +142,7 @@ const struct drm_family lima_family = {
     .locate_buffer = lima_locate_buffer,
     .submit = lima_submit,
     .wait = lima_wait,
+    .count_resets = lima_count_resets,
     .lay_out = lima_lay_out,
     .copy_tiled = lima_copy_tiled,
     .clears_on_load = true,

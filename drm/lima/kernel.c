@@ -30,13 +30,10 @@ static int create_heap(struct lima_device *device, struct lima_list_set *set)
     return error;
 }
 
-/* The kernel backs a heap with pages as the tiler runs out. Before Linux 5.7 it refuses the flag.
- */
+/* The kernel backs a heap with pages as the tiler runs out. Before Linux 5.7 it cannot. */
 int lima_open_context(struct lima_device *device)
 {
-    struct drm_lima_ctx_create request = {0};
-    int error = drm_ioctl(device->base.fd, DRM_IOCTL_LIMA_CTX_CREATE, &request);
-    device->context = request.id;
+    int error = lima_create_context(device);
     device->heap_grows = true;
     for (unsigned i = 0; !error && i < LIMA_LIST_SETS; i++) {
         error = create_heap(device, &device->sets[i]);
@@ -86,22 +83,6 @@ static uint32_t list_buffers(struct lima_queue *queue, uint32_t count, bool imag
     return count;
 }
 
-static int prepare_submit(struct lima_queue *queue, uint64_t job)
-{
-    struct lima_device *device = lima_device(queue->base.device);
-    /* They are made together, so that no later frame pays for one. */
-    for (unsigned i = 0; job == 1 && i < DRM_MAX_JOBS; i++) {
-        struct drm_syncobj_create request = {0};
-        if (device->sync_objects[i])
-            continue;
-        int error = drm_ioctl(device->base.fd, DRM_IOCTL_SYNCOBJ_CREATE, &request);
-        if (error)
-            return error;
-        device->sync_objects[i] = request.handle;
-    }
-    return 0;
-}
-
 static int start(struct lima_queue *queue, const struct lima_task *task, const void *frame,
                  struct drm_lima_gem_submit *request)
 {
@@ -115,7 +96,8 @@ static int start(struct lima_queue *queue, const struct lima_task *task, const v
         drm_capture_job(&queue->base,
                         &(struct drm_captured_job){.model = device->is_450 ? "mali450" : "mali400",
                                                    .commands = task,
-                                                   .size = sizeof(*task)});
+                                                   .size = sizeof(*task),
+                                                   .continues = task->pipe == LIMA_PIPE_PP});
     return drm_ioctl(device->base.fd, DRM_IOCTL_LIMA_GEM_SUBMIT, request);
 }
 
@@ -148,12 +130,14 @@ int lima_submit(struct drm_queue *base, uint64_t job)
 {
     struct lima_queue *queue = lima_queue(base);
     struct drm_lima_gem_submit request = {.frame_size = sizeof(struct drm_lima_gp_frame)};
-    int error = prepare_submit(queue, job);
+    const struct lima_fences *fences = &lima_device(base->device)->fences[job % DRM_MAX_JOBS];
+    int error = lima_prepare_fences(lima_device(base->device), job);
+    request.out_sync = fences->sync_objects[LIMA_PIPE_GP];
     if (!error)
         error = start(queue, &queue->geometry, queue->geometry.frame, &request);
     if (error)
         return error;
-    request.out_sync = lima_device(base->device)->sync_objects[job % DRM_MAX_JOBS];
+    request.out_sync = fences->sync_objects[LIMA_PIPE_PP];
     error = start_pixels(queue, &request);
     /* The batch's memory is about to be used again, and no job number covers the first half. */
     if (error)
@@ -161,13 +145,4 @@ int lima_submit(struct drm_queue *base, uint64_t job)
             base->device->fd, DRM_IOCTL_LIMA_GEM_WAIT,
             &(struct drm_lima_gem_wait){queue->set->heap.handle, LIMA_GEM_WAIT_WRITE, INT64_MAX});
     return error;
-}
-
-int lima_wait(struct drm_device *base, uint64_t job, int64_t deadline)
-{
-    uint32_t handle = lima_device(base)->sync_objects[job % DRM_MAX_JOBS];
-    struct drm_syncobj_wait request = {
-        .handles = (uintptr_t)&handle, .timeout_nsec = deadline, .count_handles = 1};
-    int error = drm_ioctl(base->fd, DRM_IOCTL_SYNCOBJ_WAIT, &request);
-    return error == ETIME ? ETIMEDOUT : error;
 }

@@ -18,6 +18,7 @@ enum {
     LIMA_CACHED_STREAMS = 16,
     /* Images share no buffer with what a geometry job uses, so the two kinds of job overlap. */
     LIMA_KIND_IMAGE = DRM_KIND_FAMILY,
+    LIMA_PIPES = LIMA_PIPE_PP + 1,
 };
 
 /* What never changes, in the device's memory. */
@@ -33,7 +34,6 @@ struct lima_device {
     struct drm_device base;
     bool is_450, heap_grows;
     uint32_t processors, max_blocks, heap_bytes;
-    uint32_t context;
     struct drm_memory *constants;
     uint32_t program_lengths[COMPILER_MALI_TILE_PROGRAMS];
     /* Any queue may use any set, because the kernel orders the jobs that write a buffer. */
@@ -42,7 +42,15 @@ struct lima_device {
         struct drm_buffer heap; /* it cannot be mapped */
     } sets[LIMA_LIST_SETS];
     _Atomic uint32_t next_set;
-    _Atomic uint32_t sync_objects[DRM_MAX_JOBS];
+
+    uint32_t context;               /* the kernel's; under the submit lock */
+    _Atomic uint64_t context_start; /* no earlier job belongs to it */
+    _Atomic uint32_t hangs;
+    _Atomic int64_t looked_at; /* when a job was last checked for a hang */
+    struct lima_fences {
+        _Atomic uint32_t sync_objects[LIMA_PIPES];
+        _Atomic int64_t submitted_at;
+    } fences[DRM_MAX_JOBS];
 };
 
 static inline struct lima_device *lima_device(struct drm_device *device)
@@ -152,7 +160,14 @@ int lima_open_context(struct lima_device *device);
 int lima_create_buffer(struct drm_device *device, struct drm_buffer *buffer);
 int lima_locate_buffer(struct drm_device *device, struct drm_buffer *buffer, uint64_t *offset);
 int lima_submit(struct drm_queue *base, uint64_t job);
+
+/* fences.c */
+
+int lima_create_context(struct lima_device *device);
+/* Gives the job a usable context and its sync objects. Call it with the submit lock. */
+int lima_prepare_fences(struct lima_device *device, uint64_t job);
 int lima_wait(struct drm_device *base, uint64_t job, int64_t deadline);
+uint32_t lima_count_resets(struct drm_device *device);
 
 /* format.c and tiling.c */
 

@@ -185,10 +185,12 @@ static void capture(struct nouveau_queue *queue)
     for (uint32_t i = 0; i < queue->push_count; i++)
         job.pushes[i] = (struct nouveau_push){(uint32_t)queue->pushes[i].offset,
                                               (uint32_t)queue->pushes[i].length};
-    drm_capture_job(&queue->base, &(struct drm_captured_job){
-                                      strchr(device->base.base.name, ' ') + 1, &job,
-                                      sizeof(job.objects) + queue->push_count * sizeof(*job.pushes),
-                                      describe_buffer});
+    drm_capture_job(&queue->base,
+                    &(struct drm_captured_job){.model = strchr(device->base.base.name, ' ') + 1,
+                                               .commands = &job,
+                                               .size = sizeof(job.objects) +
+                                                       queue->push_count * sizeof(*job.pushes),
+                                               .describe = describe_buffer});
 }
 
 int nouveau_submit(struct drm_queue *base, uint64_t job)

@@ -182,13 +182,14 @@ class Faults(unittest.TestCase):
         self.assertLessEqual(verdicts, {"right", "no display", "out of memory", "lost"})
 
     def test_each_kind_of_fault_reaches_the_program(self) -> None:
-        # A Mali's tile heaps count as 128 MB, and its kernel tells nobody of a hang.
+        # A Mali's tile heaps count as 128 MB.
         cases = [(f"memory={132 if MALI else 2}", "out of memory"),
                  (f"fail={SUBMIT}:1:ENOMEM", "out of memory"),
                  (f"fail={SUBMIT}:2:EINVAL", "lost"),
                  ("unplug=2", "no display"),
-                 (f"unplug={80 if MALI else 50 if TESLA else 30}", "lost")]
-        for switches, verdict in cases + ([] if MALI else [("hang=1", "lost")]):
+                 (f"unplug={112 if MALI else 50 if TESLA else 30}", "lost"),
+                 ("hang=1", "lost")]
+        for switches, verdict in cases:
             with self.subTest(switches):
                 self.assertEqual(scene(switches), verdict)
 

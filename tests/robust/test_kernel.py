@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -16,12 +17,13 @@ STRIDE = int(sys.argv[3])
 RECOVERED = {"right", "no display, then right", "out of memory, then right", "lost, then right"}
 
 
-def run(switches: str) -> "subprocess.CompletedProcess[str]":
+def run(switches: str, capture: Path | None = None) -> "subprocess.CompletedProcess[str]":
     """Starts the simulator itself: `exec` would open the device too, and take the first faults."""
     return subprocess.run(
         [BUILD / "tools/vgpu/drmshader-vgpu", "run", MODEL, SURVIVOR],
         env=os.environ | {"DRMSHADER_VGPU": switches, "DRMSHADER_DEVICE": "/dev/dri/renderD128",
-                          "__EGL_VENDOR_LIBRARY_FILENAMES": str(BUILD / "60_drmshader.json")},
+                          "__EGL_VENDOR_LIBRARY_FILENAMES": str(BUILD / "60_drmshader.json")}
+        | ({"DRMSHADER_CAPTURE": str(capture)} if capture else {}),
         text=True, capture_output=True, timeout=100, check=False)
 
 
@@ -51,11 +53,23 @@ class Faults(unittest.TestCase):
 
     def test_a_job_hangs(self) -> None:
         for job in (1, 2, 5):
-            if not MODEL.startswith("mali"):
-                self.outcome(f"hang={job}", {"lost, then right"})
-                continue
-            # Its kernel tells nobody, and starts the pixel job even after the tiler has hung.
-            self.assertIn(run(f"hang={job}").stdout, ("right\n", "wrong, then right\n"))
+            self.outcome(f"hang={job}", {"lost, then right"})
+            if MODEL.startswith("mali"):
+                self.outcome(f"hang={job},forgiving", {"lost, then right"})
+
+    def test_a_capture_goes_on_after_a_refused_job(self) -> None:
+        def replayed(switches: str) -> bytes:
+            with tempfile.TemporaryDirectory() as folder:
+                capture, picture = Path(folder, "capture"), Path(folder, "picture.png")
+                self.assertTrue(run(switches, capture).stdout.endswith("right\n"))
+                jobs = re.split(rb"\njob [0-9a-f]+ ", capture.read_bytes())[1:]
+                subprocess.run([BUILD / "drmshader", "replay", "--png", picture, capture],
+                               stdout=subprocess.DEVNULL, timeout=100, check=True)
+                self.assertIn(b"\nbuffer ", jobs[1 if switches else 0])
+                return picture.read_bytes()
+
+        submit = next(name for name in self.ioctls if name in ("GEM_SUBMIT", "GEM_PUSHBUF"))
+        self.assertEqual(replayed(f"fail={submit}:1"), replayed(""))
 
     def test_the_device_disappears(self) -> None:
         failures = ["no display", "out of memory", "lost"]

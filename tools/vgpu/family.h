@@ -37,7 +37,6 @@ struct vgpu_family {
     const char *driver;
     int version[3];
     bool has_sync_objects;
-    bool fault_drops_queued; /* the file's jobs that wait behind a failed one never run */
     const struct vgpu_ioctl *ioctls;
     size_t ioctl_count;
     size_t file_state_size; /* of vgpu_file_state() */

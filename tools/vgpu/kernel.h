@@ -34,6 +34,9 @@ unsigned vgpu_device_faults(void);
 /* Whether the rules that Mesa is known to break are off. */
 bool vgpu_is_lenient(void);
 
+/* Whether a context may go on after a hang, where that depends on the kernel's version. */
+bool vgpu_is_forgiving(void);
+
 /* Returns `error`, and prints the reason if tracing is on. */
 int vgpu_refuse(const struct vgpu_call *call, int error, const char *format, ...) UTIL_PRINTF(3, 4);
 
@@ -87,10 +90,11 @@ bool vgpu_use_buffer(struct vgpu_use *uses, size_t count, struct vgpu_buffer *bu
 
 /*
  * Queues a job that may touch only these buffers. `commands` is whatever the family's GPU side
- * needs to start; it is copied, and goes into captures, so it must hold no pointer.
+ * needs to start; it is copied, and goes into captures, so it must hold no pointer. The job is
+ * dropped if, when its turn comes, the file has had more than `most_faults`.
  */
 int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_count,
-                const void *commands, size_t commands_size, uint64_t *fence);
+                const void *commands, size_t commands_size, unsigned most_faults, uint64_t *fence);
 
 bool vgpu_fence_signalled(uint64_t fence);
 

@@ -32,6 +32,7 @@ static const struct {
     {"interrupt", "=N", NUMBER, AT(interrupt), "fail every Nth ioctl once with EINTR"},
     {"broken-textures", "", FLAG, AT(broken_textures), "exchange red and blue in each lookup"},
     {"hang", "=N", NUMBER, AT(hang), "hang the Nth job until the kernel recovers"},
+    {"forgiving", "", FLAG, AT(forgiving), "on a Mali, run a context's jobs after a hang"},
     {"unplug", "=N", NUMBER, AT(unplug), "remove the device at the Nth ioctl"},
 };
 

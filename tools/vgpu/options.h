@@ -10,7 +10,7 @@
 /* A count of 0 turns its fault off. */
 struct vgpu_options {
     const char *capture, *counters, *coverage, *shaders;
-    bool keep_going, trace, lenient, broken_textures, idle;
+    bool keep_going, trace, lenient, forgiving, broken_textures, idle;
     long delay_ms; /* negative: the family's */
     long memory_mib, interrupt, hang, unplug;
     struct {

@@ -4,6 +4,7 @@
 #include "tools/vgpu/adreno/adreno.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #define GMEM_BASE 0x100000
@@ -273,7 +274,7 @@ static int submit_job(struct vgpu_call *call, void *argument)
     int error = check_submit(call, &submit);
     if (!error)
         error = vgpu_submit(call, submit.uses, request->nr_bos, submit.streams,
-                            submit.stream_count * sizeof(*submit.streams), &job);
+                            submit.stream_count * sizeof(*submit.streams), UINT_MAX, &job);
     if (!error) {
         request->fence = ++queue->last_fence;
         queue->jobs[request->fence % ADRENO_FENCE_HISTORY] = job;

@@ -74,6 +74,9 @@ void vgpu_queue_stop(void);
 /* Makes the jobs up to the fence run without their delay. */
 void vgpu_queue_hurry(uint64_t fence);
 
+/* Whether the job hung or was dropped. Old failures are forgotten. */
+bool vgpu_fence_failed(uint64_t fence);
+
 /* Waits for `changed`. False once the deadline has passed. */
 bool vgpu_sleep(int64_t deadline);
 
@@ -84,6 +87,8 @@ extern const size_t vgpu_sync_ioctl_count;
 
 void vgpu_sync_files_signal(void);
 bool vgpu_sync_file_fence(int fd, uint64_t *fence);
+/* 0 while it is pending, then 1 or a negative errno. */
+int vgpu_sync_file_status(int fd);
 
 /* ---- tree.c ---- */
 

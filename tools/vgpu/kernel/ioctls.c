@@ -138,7 +138,7 @@ static int dma_buf_ioctl(struct vgpu_call *call, unsigned long request, void *ar
     return ENOTTY;
 }
 
-static int sync_file_ioctl(struct vgpu_call *call, unsigned long request, void *argument,
+static int sync_file_ioctl(struct vgpu_call *call, unsigned long request, void *argument, int fd,
                            uint64_t fence)
 {
     if (request == SYNC_IOC_MERGE) {
@@ -152,7 +152,7 @@ static int sync_file_ioctl(struct vgpu_call *call, unsigned long request, void *
     }
     if (request == SYNC_IOC_FILE_INFO) {
         *(struct sync_file_info *)argument =
-            (struct sync_file_info){.name = "vgpu", .status = vgpu_fence_signalled(fence)};
+            (struct sync_file_info){.name = "vgpu", .status = vgpu_sync_file_status(fd)};
         return 0;
     }
     return ENOTTY;
@@ -166,7 +166,7 @@ static int file_ioctl(struct vgpu_call *call, unsigned long request, void *argum
     if (buffer)
         return dma_buf_ioctl(call, request, argument, buffer);
     if (vgpu_sync_file_fence(fd, &fence))
-        return sync_file_ioctl(call, request, argument, fence);
+        return sync_file_ioctl(call, request, argument, fd, fence);
     /* A dma-buf that has no handle left is idle. */
     return request == DMA_BUF_IOCTL_SYNC && fcntl(fd, F_GET_SEALS) >= 0 ? 0 : ENOTTY;
 }

@@ -14,19 +14,20 @@
 #define RECOVERY_TIME (500 * MILLISECOND)
 /* A program that never waits is held back, as by a full ring. */
 #define MAX_QUEUED 64
+#define REMEMBERED_FAILURES 4096
 
 struct entry {
     struct entry *next;
     struct vgpu_job job;
     struct vgpu_file *file;
-    unsigned faults; /* the file's, at the submit */
+    unsigned most_faults;
     int64_t due;
     struct vgpu_use uses[];
 };
 
 static struct entry *first, **last = &first;
 static uint64_t awaited;
-static bool stopping;
+static bool stopping, failures[REMEMBERED_FAILURES];
 static pthread_t thread;
 static void *gpu;
 
@@ -59,9 +60,20 @@ bool vgpu_is_lenient(void)
     return vgpu_kernel.options.lenient;
 }
 
+bool vgpu_is_forgiving(void)
+{
+    return vgpu_kernel.options.forgiving;
+}
+
 bool vgpu_fence_signalled(uint64_t fence)
 {
     return fence <= vgpu_kernel.finished;
+}
+
+bool vgpu_fence_failed(uint64_t fence)
+{
+    return vgpu_kernel.finished - fence < REMEMBERED_FAILURES &&
+           failures[fence % REMEMBERED_FAILURES];
 }
 
 int vgpu_fence_wait(uint64_t fence, int64_t deadline)
@@ -112,7 +124,7 @@ static size_t merge_uses(struct vgpu_use *uses, size_t count)
 }
 
 int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_count,
-                const void *commands, size_t commands_size, uint64_t *fence)
+                const void *commands, size_t commands_size, unsigned most_faults, uint64_t *fence)
 {
     struct entry *entry = calloc(1, sizeof(*entry) + use_count * sizeof(*uses));
     struct vgpu_binding *bindings = calloc(use_count + 1, sizeof(*bindings));
@@ -153,7 +165,7 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
     if (vgpu_kernel.options.trace)
         fprintf(stderr, "vgpu: job %" PRIu64 " is queued\n", *fence);
     entry->file = call->file;
-    entry->faults = call->file->faults;
+    entry->most_faults = most_faults;
     entry->file->references++;
     long delay = vgpu_kernel.options.delay_ms;
     entry->due =
@@ -191,11 +203,12 @@ static bool run(struct vgpu_job *job)
     return obeyed;
 }
 
-static void retire(struct entry *entry)
+static void retire(struct entry *entry, bool failed)
 {
     if (!(first = entry->next))
         last = &first;
     vgpu_kernel.finished = entry->job.number;
+    failures[entry->job.number % REMEMBERED_FAILURES] = failed;
     vgpu_sync_files_signal();
     pthread_cond_broadcast(&vgpu_kernel.changed);
     for (size_t i = 0; i < entry->job.binding_count; i++)
@@ -214,16 +227,15 @@ static void *run_jobs(void *unused UTIL_UNUSED)
         struct entry *entry = first;
         if (!entry) {
             vgpu_sleep(INT64_MAX);
-        } else if (vgpu_kernel.model->family->fault_drops_queued &&
-                   entry->faults != entry->file->faults) {
-            retire(entry);
+        } else if (entry->file->faults > entry->most_faults) {
+            retire(entry, true);
         } else if (stopping || entry->job.number <= awaited || !vgpu_sleep(entry->due)) {
             entry->job.follows_fault = entry->file->last_job_failed;
             if ((entry->file->last_job_failed = !run(&entry->job))) {
                 entry->file->faults++;
                 vgpu_kernel.faults++;
             }
-            retire(entry);
+            retire(entry, entry->file->last_job_failed);
         }
     }
     /* A program that outlives the one that we started finds the device gone. */

@@ -1,4 +1,7 @@
-/* Sync files and sync objects. A sync file is a pipe, which gets one byte when it signals. */
+/*
+ * Sync files and sync objects. A sync file is a pipe, which gets one byte when it signals, or two
+ * if its job failed.
+ */
 #include "tools/vgpu/kernel/internal.h"
 
 #include <drm.h>
@@ -26,7 +29,7 @@ void vgpu_sync_files_signal(void)
             continue;
         }
         /* This fails only if nobody holds the file any more. */
-        UTIL_UNUSED ssize_t written = write(file->writer, "", 1);
+        UTIL_UNUSED ssize_t written = write(file->writer, "!", 1 + vgpu_fence_failed(file->fence));
         close(file->writer);
         *link = file->next;
         free(file);
@@ -51,10 +54,16 @@ int vgpu_sync_file_export(struct vgpu_call *call, uint64_t fence, int32_t *progr
     return error;
 }
 
+int vgpu_sync_file_status(int fd)
+{
+    int bytes = 0;
+    ioctl(fd, FIONREAD, &bytes);
+    return bytes == 2 ? -ECANCELED : bytes == 1;
+}
+
 bool vgpu_sync_file_fence(int fd, uint64_t *fence)
 {
     struct stat status;
-    int bytes;
     if (fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode))
         return false;
     for (const struct pending_file *file = pending; file; file = file->next) {
@@ -63,7 +72,7 @@ bool vgpu_sync_file_fence(int fd, uint64_t *fence)
             return true;
     }
     *fence = 0;
-    return ioctl(fd, FIONREAD, &bytes) == 0 && bytes == 1;
+    return vgpu_sync_file_status(fd) != 0;
 }
 
 int vgpu_sync_file_import(struct vgpu_call *call, int32_t program_fd, uint64_t *fence)

@@ -14,9 +14,9 @@ static const struct vgpu_model models[] = {
 static void run(struct vgpu_job *job)
 {
     const struct lima_task *task = mali_begin(job);
-    /* The kernel starts it all the same, and on silicon it draws rubbish. */
+    /* Its polygon lists were not written. On silicon it draws rubbish, and reports no error. */
     if (task->pipe == LIMA_PIPE_PP && job->follows_fault)
-        vgpu_hang(job, "the job that was to write its polygon lists did not finish");
+        return;
     if (task->pipe == LIMA_PIPE_PP && job->shaders)
         mali_list_fragment_program(job);
     if (task->pipe == LIMA_PIPE_GP)

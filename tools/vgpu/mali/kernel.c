@@ -4,6 +4,7 @@
 #include "tools/vgpu/mali/mali.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,27 +60,28 @@ static int create_context(struct vgpu_call *call, void *argument)
     struct drm_lima_ctx_create *request = argument;
     struct mali_file *file = vgpu_file_state(call);
     for (request->id = 0; request->id < MALI_MAX_CONTEXTS; request->id++) {
-        if (!file->contexts[request->id]) {
-            file->contexts[request->id] = true;
+        if (!file->contexts[request->id].exists) {
+            file->contexts[request->id] = (struct mali_context){
+                true, vgpu_is_forgiving() ? UINT_MAX : vgpu_file_faults(call)};
             return 0;
         }
     }
     return vgpu_refuse(call, ENOMEM, "too many contexts");
 }
 
-static bool has_context(struct vgpu_call *call, uint32_t id)
+static struct mali_context *find_context(struct vgpu_call *call, uint32_t id)
 {
-    const struct mali_file *file = vgpu_file_state(call);
-    return id < MALI_MAX_CONTEXTS && file->contexts[id];
+    struct mali_file *file = vgpu_file_state(call);
+    return id < MALI_MAX_CONTEXTS && file->contexts[id].exists ? &file->contexts[id] : NULL;
 }
 
 static int free_context(struct vgpu_call *call, void *argument)
 {
     const struct drm_lima_ctx_free *request = argument;
-    struct mali_file *file = vgpu_file_state(call);
-    if (request->_pad || !has_context(call, request->id))
+    struct mali_context *context = find_context(call, request->id);
+    if (request->_pad || !context)
         return vgpu_refuse(call, EINVAL, "no such context, or padding that is not 0");
-    file->contexts[request->id] = false;
+    context->exists = false;
     return 0;
 }
 
@@ -183,7 +185,8 @@ static int submit(struct vgpu_call *call, void *argument)
     int error = take_frame(call, request, &task);
     if (error)
         return error;
-    if (!has_context(call, request->ctx))
+    const struct mali_context *context = find_context(call, request->ctx);
+    if (!context)
         return vgpu_refuse(call, ENOENT, "there is no context %u", request->ctx);
     if ((error = check_sync_objects(call, request)))
         return error;
@@ -196,7 +199,8 @@ static int submit(struct vgpu_call *call, void *argument)
     uint64_t fence;
     error = uses ? find_buffers(call, list, request->nr_bos, uses) : ENOMEM;
     if (!error)
-        error = vgpu_submit(call, uses, request->nr_bos, &task, sizeof(task), &fence);
+        error = vgpu_submit(call, uses, request->nr_bos, &task, sizeof(task), context->most_faults,
+                            &fence);
     if (!error && request->out_sync) {
         *vgpu_sync_object_find(call, request->out_sync) = (struct vgpu_sync_object){true, fence};
         vgpu_sync_object_changed();

@@ -18,7 +18,10 @@ struct mali_model {
 };
 
 struct mali_file {
-    bool contexts[MALI_MAX_CONTEXTS];
+    struct mali_context {
+        bool exists;
+        unsigned most_faults; /* of the file, after which its jobs are dropped */
+    } contexts[MALI_MAX_CONTEXTS];
 };
 
 extern const struct vgpu_ioctl mali_ioctls[MALI_IOCTLS];

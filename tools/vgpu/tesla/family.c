@@ -56,7 +56,6 @@ const struct vgpu_family vgpu_tesla_family = {
     .model_count = UTIL_COUNT(models),
     .driver = "nouveau",
     .version = {1, 3, 0}, /* from 1.3.1 on, libdrm makes objects through NVIF */
-    .fault_drops_queued = true,
     .ioctls = tesla_ioctls,
     .ioctl_count = TESLA_IOCTLS,
     .file_state_size = sizeof(struct tesla_file),

@@ -224,7 +224,8 @@ static int queue(struct vgpu_call *call, const struct submit *submit, uint32_t p
             uses[count++] =
                 (struct vgpu_use){vgpu_buffer_find(call, handle), VGPU_READ | VGPU_WRITE, true};
     return vgpu_submit(call, uses, count, submit,
-                       sizeof(submit->objects) + push_count * sizeof(*submit->pushes), fence);
+                       sizeof(submit->objects) + push_count * sizeof(*submit->pushes),
+                       vgpu_file_faults(call), fence);
 }
 
 static int submit_pushes(struct vgpu_call *call, void *argument)
