@@ -34,7 +34,7 @@ bool glsl_at_declaration(const struct glsl_parser *parser)
 
 static void parse_default_precision(struct glsl_parser *parser)
 {
-    if (parser->token->kind < TOKEN_LOWP || parser->token->kind > TOKEN_HIGHP)
+    if (!glsl_is_precision(parser->token))
         glsl_expected(parser, "lowp, mediump or highp");
     struct glsl_specifier specifier = glsl_parse_specifier(parser);
     if (specifier.type->rows != 1)

@@ -92,7 +92,7 @@ void glsl_use_extension(struct glsl_parser *parser, const struct glsl_token *tok
 /* specifier.c */
 /* The type that a token names, or NULL. */
 const struct glsl_type *glsl_named_type(const struct glsl_token *token);
-unsigned glsl_parse_precision(struct glsl_parser *parser);
+bool glsl_is_precision(const struct glsl_token *token);
 struct glsl_specifier glsl_parse_specifier(struct glsl_parser *parser);
 /* Reads `[size]` if that comes next. */
 const struct glsl_type *glsl_parse_array(struct glsl_parser *parser, const struct glsl_type *type);

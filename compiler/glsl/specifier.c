@@ -9,10 +9,15 @@ const struct glsl_type *glsl_named_type(const struct glsl_token *token)
                                                                   : NULL;
 }
 
-unsigned glsl_parse_precision(struct glsl_parser *parser)
+bool glsl_is_precision(const struct glsl_token *token)
+{
+    return token->kind >= TOKEN_LOWP && token->kind <= TOKEN_HIGHP;
+}
+
+static unsigned parse_precision(struct glsl_parser *parser)
 {
     const struct glsl_token *token = parser->token;
-    if (token->kind < TOKEN_LOWP || token->kind > TOKEN_HIGHP)
+    if (!glsl_is_precision(token))
         return GLSL_NO_PRECISION;
     if (token->kind == TOKEN_HIGHP && parser->shader->stage == COMPILER_FRAGMENT &&
         !parser->limits->fragment_high_precision)
@@ -69,11 +74,9 @@ struct members {
 
 static void parse_members(struct glsl_parser *parser, struct members *members)
 {
-    const struct glsl_token *first = parser->token;
-    glsl_parse_precision(parser);
-    if (parser->token->kind == TOKEN_STRUCT)
-        glsl_error(parser->log, parser->token->at, "a structure cannot be defined inside another");
-    parser->token = first;
+    const struct glsl_token *type = parser->token + glsl_is_precision(parser->token);
+    if (type->kind == TOKEN_STRUCT)
+        glsl_error(parser->log, type->at, "a structure cannot be defined inside another");
 
     struct glsl_specifier specifier = glsl_parse_specifier(parser);
     if (specifier.type->base == GLSL_VOID)
@@ -117,7 +120,7 @@ static const struct glsl_type *parse_struct(struct glsl_parser *parser, struct g
 
 struct glsl_specifier glsl_parse_specifier(struct glsl_parser *parser)
 {
-    struct glsl_specifier specifier = {.precision = (uint8_t)glsl_parse_precision(parser)};
+    struct glsl_specifier specifier = {.precision = (uint8_t)parse_precision(parser)};
     const struct glsl_token *token = parser->token;
     specifier.at = token->at;
     specifier.type = glsl_named_type(token);

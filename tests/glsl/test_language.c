@@ -138,6 +138,23 @@ static void a_device_without_features(UTIL_UNUSED void **state)
     }
 }
 
+static void a_missing_highp_gives_one_warning(UTIL_UNUSED void **state)
+{
+    static const char source[] = "struct S { highp float a; };";
+    struct compiler_limits limits = support_limits;
+    limits.fragment_high_precision = 0;
+    struct util_text log = {0};
+    struct compiler_shader *shader;
+    assert_int_equal(
+        compiler_shader_create(COMPILER_FRAGMENT, source, strlen(source), &limits, &log, &shader),
+        UTIL_OK);
+    assert_string_equal(
+        util_text_string(&log),
+        "0:1(12): warning: this device has no highp in fragment shaders, and uses mediump\n");
+    compiler_shader_unref(shader);
+    util_text_finish(&log);
+}
+
 /* Each mistake is reported once, and what only follows from it is not. */
 static void several_errors(UTIL_UNUSED void **state)
 {
@@ -169,6 +186,7 @@ int main(void)
         cmocka_unit_test(functions),
         cmocka_unit_test(extensions),
         cmocka_unit_test(a_device_without_features),
+        cmocka_unit_test(a_missing_highp_gives_one_warning),
         cmocka_unit_test(several_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
