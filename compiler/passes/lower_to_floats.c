@@ -51,8 +51,11 @@ static struct ir_ref without_negative_zero(struct ir_builder *builder, struct ir
 static struct ir_ref shift(struct ir_builder *builder, const struct ir_instr *instr, int direction)
 {
     union ir_scalar factors[4];
-    for (unsigned i = 0; i < instr->type.count; i++)
-        factors[i].f = ldexpf(1, direction * ((int)ir_constant_at(instr->sources[1], i).f & 31));
+    for (unsigned i = 0; i < instr->type.count; i++) {
+        /* As a float, the largest integers have become 2^31. */
+        int64_t count = (int64_t)ir_constant_at(instr->sources[1], i).f;
+        factors[i].f = ldexpf(1, direction * (int)(count & 31));
+    }
     struct ir_ref factor = ir_constant(builder, IR_TYPE(IR_FLOAT, instr->type.count), factors);
     struct ir_ref scaled = ir_fmul(builder, instr->sources[0], factor);
     return direction < 0 ? ir_ffloor(builder, scaled) : scaled;
