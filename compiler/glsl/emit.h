@@ -48,7 +48,6 @@ struct glsl_place {
     uint8_t component_count;          /* 0 for the whole */
     uint8_t components[4];
     struct ir_ref pick; /* a run-time index into `components`, unless `instr` is NULL */
-    uint32_t reach;     /* the most that `dynamic` is while every index is in range */
 };
 
 /* emit_place.c */
@@ -61,8 +60,6 @@ struct glsl_place glsl_emit_place(struct glsl_emitter *emitter, const struct gls
 const struct ir_ref *glsl_load(struct glsl_emitter *emitter, const struct glsl_place *place);
 void glsl_store(struct glsl_emitter *emitter, const struct glsl_place *place,
                 const struct ir_ref *value);
-/* One component of a vector. An index out of range gives the first. */
-struct ir_ref glsl_pick(struct glsl_emitter *emitter, struct ir_ref vector, struct ir_ref index);
 
 /* emit_expression.c */
 const struct ir_ref *glsl_emit(struct glsl_emitter *emitter, const struct glsl_expression *node);

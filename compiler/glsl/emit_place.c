@@ -220,7 +220,8 @@ static struct ir_ref picks(struct glsl_emitter *emitter, struct ir_ref index, un
     return ir_ieq(&builder, index, ir_int(&builder, component));
 }
 
-struct ir_ref glsl_pick(struct glsl_emitter *emitter, struct ir_ref vector, struct ir_ref index)
+/* One component of a vector. An index out of range gives the first. */
+static struct ir_ref pick(struct glsl_emitter *emitter, struct ir_ref vector, struct ir_ref index)
 {
     struct ir_ref result = ir_channel(vector, 0);
     for (unsigned i = 1; i < vector.count; i++)
@@ -235,7 +236,7 @@ const struct ir_ref *glsl_load(struct glsl_emitter *emitter, const struct glsl_p
     if (place->component_count)
         *value = ir_swizzle(*value, place->component_count, place->components);
     if (place->pick.instr)
-        *value = glsl_pick(emitter, *value, place->pick);
+        *value = pick(emitter, *value, place->pick);
     return value;
 }
 

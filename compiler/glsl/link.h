@@ -16,7 +16,7 @@ bool glsl_pack(struct util_arena *scratch, struct glsl_packed *items, unsigned c
                unsigned rows);
 
 struct glsl_uniform {
-    uint32_t first_slot, slot_count, first_sampler;
+    uint32_t first_slot, first_sampler;
     uint32_t first_symbol, symbol_count;
 };
 

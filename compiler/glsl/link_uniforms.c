@@ -54,12 +54,12 @@ static struct glsl_uniform *add_uniform(struct glsl_uniforms *uniforms,
 {
     struct compiler_program *program = uniforms->program;
     struct glsl_extent size = variable->type->size;
+    uint32_t slot_count = size.vectors - size.samplers;
     struct glsl_uniform *uniform = UTIL_NEW(uniforms->by_name.arena, struct glsl_uniform);
     *uniform = (struct glsl_uniform){.first_slot = program->uniform_slots[0],
-                                     .slot_count = size.vectors - size.samplers,
                                      .first_sampler = program->sampler_count,
                                      .first_symbol = uniforms->symbols.count};
-    if (uniform->slot_count > 4 * vector_limit(uniforms->limits, shader->stage))
+    if (slot_count > 4 * vector_limit(uniforms->limits, shader->stage))
         too_many_vectors(shader->stage, vector_limit(uniforms->limits, shader->stage));
     if (program->sampler_count + size.samplers > COMPILER_MAX_SAMPLERS)
         util_fail(UTIL_INVALID, "the program uses more than %u samplers",
@@ -67,7 +67,7 @@ static struct glsl_uniform *add_uniform(struct glsl_uniforms *uniforms,
 
     if (variable == shader->specials[GLSL_DEPTH_RANGE]) {
         program->depth_range_slot = (int32_t)uniform->first_slot;
-        program->uniform_slots[0] += uniform->slot_count;
+        program->uniform_slots[0] += slot_count;
     } else {
         add_symbols(uniforms, variable->name, variable->type);
     }

@@ -152,7 +152,8 @@ bool pass_fold(struct pass_simplifier *simplifier, struct ir_instr *instr)
     if (!instr->source_count)
         return false;
     struct ir_builder builder = ir_builder_before(simplifier->shader, instr);
-    bool constant = all_constant(instr), inexact = pass_may_be_inexact(simplifier, instr);
+    bool constant = all_constant(instr);
+    bool inexact = simplifier->rewrites != PASS_EXACT && !(instr->flags & IR_EXACT);
     if (constant && ir_has(instr, IR_ALU) && (inexact || !ir_has(instr, IR_APPROXIMATE)))
         return fold_arithmetic(&builder, instr);
     if (ir_has(instr, IR_COMMUTATIVE) && put_constant_second(instr))

@@ -274,8 +274,7 @@ void pass_link(struct ir_shader *producer, struct ir_shader *consumer,
                const struct compiler_options *options)
 {
     pass_optimize(producer, options);
-    if (options->level == 0 || producer->stage != COMPILER_VERTEX ||
-        consumer->stage != COMPILER_FRAGMENT) {
+    if (options->level == 0) {
         pass_optimize(consumer, options);
         return;
     }

@@ -7,8 +7,8 @@
 #include "compiler/api/program.h"
 #include "compiler/ir/ir.h"
 
-/* Tells the observer, and validates if this is a debug build or the user asked. Returns `changed`.
- */
+/* After a change, tells the observer, and validates if this is a debug build or the user asked.
+ * Returns `changed`. */
 bool pass_finished(struct ir_shader *shader, const struct compiler_options *options,
                    const char *name, bool changed);
 
@@ -21,7 +21,7 @@ bool pass_finished(struct ir_shader *shader, const struct compiler_options *opti
  */
 void pass_optimize(struct ir_shader *shader, const struct compiler_options *options);
 
-/* Optimises two stages, then removes, propagates and packs the varyings between them. */
+/* Optimises a vertex and a fragment shader, then removes, propagates and packs their varyings. */
 void pass_link(struct ir_shader *producer, struct ir_shader *consumer,
                const struct compiler_options *options);
 

@@ -43,7 +43,7 @@ void pass_program_finish(struct compiler_program *program, const struct compiler
         struct ir_shader *shader = stages[stage];
         if (!shader)
             continue;
-        if (!linked || stage == COMPILER_COMPUTE)
+        if (!linked)
             pass_optimize(shader, options);
         stages[stage] = ir_shader_clone(shader);
         ir_shader_destroy(shader);

@@ -113,11 +113,6 @@ static struct pass_range compute(struct pass_ranges *ranges, const struct ir_ins
         return SOURCE(0);
     case IR_OP_SELECT:
         return either(SOURCE(1), SOURCE(2));
-    case IR_OP_TEXTURE:
-        return instr->texture.op == IR_TEXTURE_SAMPLE && instr->type.base == IR_FLOAT &&
-                       ranges->unit_samplers >> instr->texture.view & 1
-                   ? between(0, 1)
-                   : anything;
 
     case IR_OP_B2F:
     case IR_OP_FSAT:
@@ -238,16 +233,6 @@ void pass_ranges_init(struct pass_ranges *ranges, struct util_arena *arena)
 struct pass_range pass_range_of(struct pass_ranges *ranges, struct ir_ref ref, unsigned channel)
 {
     return find_range(ranges, ref, channel, 0);
-}
-
-bool pass_range_within(struct pass_ranges *ranges, struct ir_ref ref, float low, float high)
-{
-    for (unsigned i = 0; i < ref.count; i++) {
-        struct pass_range range = pass_range_of(ranges, ref, i);
-        if (range.maybe_nan || !at_most(low, range.low) || !at_most(range.high, high))
-            return false;
-    }
-    return true;
 }
 
 enum outcome { UNDECIDED, FIRST_SOURCE, SECOND_SOURCE, ZERO, ONE, AS_SIGNED };

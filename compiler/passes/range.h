@@ -15,13 +15,9 @@ struct pass_range {
 
 struct pass_ranges {
     struct pass_table known;
-    uint32_t unit_samplers; /* slots whose float texels are known to lie in [0, 1] */
 };
 
 void pass_ranges_init(struct pass_ranges *ranges, struct util_arena *arena);
 
 /* Looks a limited way up the sources, so asking in the order of the text gives the most. */
 struct pass_range pass_range_of(struct pass_ranges *ranges, struct ir_ref ref, unsigned channel);
-
-/* Is every component a number from `low` to `high`? */
-bool pass_range_within(struct pass_ranges *ranges, struct ir_ref ref, float low, float high);

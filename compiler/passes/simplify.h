@@ -29,12 +29,6 @@ struct pass_simplifier {
     bool stale; /* a value was replaced after its uses were visited */
 };
 
-static inline bool pass_may_be_inexact(const struct pass_simplifier *simplifier,
-                                       const struct ir_instr *instr)
-{
-    return simplifier->rewrites != PASS_EXACT && !(instr->flags & IR_EXACT);
-}
-
 bool pass_fold(struct pass_simplifier *simplifier, struct ir_instr *instr);
 bool pass_fold_by_range(struct pass_simplifier *simplifier, struct ir_instr *instr);
 bool pass_rewrite(struct pass_simplifier *simplifier, struct ir_instr *instr);
