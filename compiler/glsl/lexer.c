@@ -1,8 +1,8 @@
 /* Characters to tokens. Nothing here depends on the program's locale. */
 #include "compiler/glsl/limits.h"
 #include "compiler/glsl/token.h"
+#include "compiler/ir/syntax.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -230,12 +230,8 @@ float glsl_float_value(struct glsl_log *log, const struct glsl_token *token)
     const char *text = token->name->text;
     if (token->name->has_float)
         return token->name->float_value;
-    locale_t locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!locale)
-        util_fail(UTIL_OUT_OF_MEMORY, "out of memory");
     char *end;
-    float value = strtof_l(text, &end, locale);
-    freelocale(locale);
+    float value = ir_read_float(text, &end);
     if ((end[0] | 0x20) == 'f' && !end[1])
         glsl_error(log, token->at, "`%s`: GLSL ES 1.00 has no suffix for floats", text);
     if (*end)

@@ -3,6 +3,7 @@
  * they cannot disagree. Nothing is fused, and no input reaches undefined behaviour in C.
  */
 #include "compiler/ir/ir.h"
+#include "util/format/format.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,28 +12,12 @@
 #define FLOAT(value) ((union ir_scalar){.f = (value)})
 #define WORD(value) ((union ir_scalar){.u = (uint32_t)(value)})
 /* Inlined where `op` is a constant, these functions shrink to one case. */
-#define SPECIALIZED static inline __attribute__((always_inline))
+#define SPECIALIZED static UTIL_ALWAYS_INLINE
 
+/* A NaN keeps the top of its payload. */
 static uint32_t to_half(union ir_scalar value)
 {
-    uint32_t sign = value.u >> 16 & 0x8000, magnitude = value.u & ~SIGN_BIT;
-    float size = fabsf(value.f);
-    if (isnan(size))
-        return sign | 0x7e00 | (magnitude >> 13 & 0x3ff);
-    if (size >= 65520.0f)
-        return sign | 0x7c00;
-    if (size < 0x1p-14f)
-        return sign | (uint32_t)roundevenf(size * 0x1p24f);
-    magnitude -= (127u - 15u) << 23;
-    return sign | (magnitude + 0xfff + (magnitude >> 13 & 1)) >> 13;
-}
-
-static union ir_scalar from_half(uint32_t half)
-{
-    uint32_t sign = (half & 0x8000) << 16, exponent = half >> 10 & 31, fraction = half & 0x3ff;
-    if (exponent == 0)
-        return WORD(sign | FLOAT((float)fraction * 0x1p-24f).u);
-    return WORD(sign | (exponent == 31 ? 255 : exponent + 127 - 15) << 23 | fraction << 13);
+    return util_float_to_half(value.f) | (isnan(value.f) ? value.u >> 13 & 0x3ff : 0);
 }
 
 static uint32_t reverse_bits(uint32_t word)
@@ -198,7 +183,7 @@ SPECIALIZED union ir_scalar evaluate(enum ir_op op, union ir_scalar a, union ir_
     case IR_OP_F2I_ROUND: return WORD(to_integer(roundevenf(a.f)));
     case IR_OP_F2U: return WORD(a.f >= 0x1p32f ? ~0u : (uint32_t)UTIL_MAX(a.f, 0.0f));
     case IR_OP_TO_HALF: return WORD(to_half(a));
-    case IR_OP_FROM_HALF: return from_half(a.u);
+    case IR_OP_FROM_HALF: return FLOAT(util_half_to_float((uint16_t)a.u));
 
     case IR_OP_ADD_SAT_8:
     case IR_OP_SUB_SAT_8:

@@ -1,13 +1,13 @@
 /* Sends an instruction to the file for its shape. The IR names its samplers, views and buffers by
  * constants, so an index into one of those files first becomes a branch for each register. */
+#include "compiler/ir/syntax.h"
 #include "compiler/tgsi/translator.h"
 
 void tgsi_require_stage(const struct tgsi_translator *translator, enum compiler_stage stage)
 {
-    static const char *const names[] = {"vertex", "fragment", "geometry", "compute"};
     if (translator->builder.shader->stage != stage)
         util_fail(UTIL_INVALID, "%s is only for %s shaders", tgsi_info(translator)->name,
-                  names[stage]);
+                  ir_stage_words[stage]);
 }
 
 static bool is_indirect_resource(const struct tgsi_operand *operand)
