@@ -1,4 +1,4 @@
-/* What only the interpreter runs: geometry and compute shaders, and outputs that no device uses. */
+/* Geometry and compute shaders, and fragment outputs other than colours, on the interpreter. */
 #include "tests/tgsi/harness.h"
 
 #include <string.h>
