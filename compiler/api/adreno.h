@@ -52,7 +52,6 @@ struct compiler_adreno_code {
     uint32_t instructions;                   /* issue slots: nops and repeats count */
     uint32_t full_registers, half_registers; /* vectors */
     uint32_t constant_count;                 /* vectors; a multiple of 4 on a4xx */
-    bool reads_window;                       /* its constants depend on more than the buffers */
 
     /* The program's slot for each of the hardware's textures and samplers, which come in pairs. */
     uint32_t sampler_count;

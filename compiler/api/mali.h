@@ -10,8 +10,6 @@
 enum {
     COMPILER_MALI_VARYINGS = 12, /* vectors, beside the position and the point size */
     COMPILER_MALI_SAMPLERS = 16,
-    COMPILER_MALI_VERTEX_INSTRUCTIONS = 512,
-    COMPILER_MALI_VERTEX_CONSTANTS = 304,    /* vectors of floats */
     COMPILER_MALI_FRAGMENT_CONSTANTS = 1024, /* vectors of halves */
     COMPILER_MALI_STACK = 1024,              /* vectors of halves, for each fragment */
     COMPILER_MALI_POINT_SIZE = 100,          /* the vertex shader clamps it from 1 to this */
@@ -61,7 +59,6 @@ struct compiler_mali_code {
     uint32_t registers;      /* vectors */
     uint32_t spills;         /* stores and loads that stand in for registers */
     uint32_t constant_count; /* vectors */
-    bool reads_window;       /* its constants depend on more than the buffers */
     struct compiler_mali_varyings varyings;
 
     struct {

@@ -50,7 +50,6 @@ struct compiler_tesla_code {
     uint32_t local_bytes;    /* for each thread; a multiple of 16, or 0 */
     uint32_t stack_depth;    /* entries of the control stack that a warp may need */
     uint32_t constant_count; /* words */
-    bool reads_window;       /* its constants depend on more than the uniform buffers */
 
     /* The program's slot for each of the stage's textures and samplers, which come in pairs. */
     uint32_t sampler_count;

@@ -34,6 +34,3 @@ struct backend_node *backend_build_graph(struct backend_grapher *grapher,
 /* The graph's instructions, each as late as possible: just before the first that needs it. */
 void backend_order_by_demand(struct util_arena *arena, const struct backend_node *nodes,
                              uint32_t count, struct backend_instr **order);
-
-/* Whether two neighbours must keep their order. */
-bool backend_must_follow(const struct backend_instr *later, const struct backend_instr *earlier);

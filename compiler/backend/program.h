@@ -43,8 +43,8 @@ enum backend_flag {
 struct backend_instr {
     struct backend_span result, sources[BACKEND_SOURCES];
     uint8_t flags; /* enum backend_flag */
-    /* If not 0, the result comes through this queue after about `latency` cycles, and a reader
-     * waits for all that the queue holds. */
+    /* If not 0, the result comes through this queue, and a reader waits for all that it holds. Only
+     * backend_schedule() asks after how many cycles. */
     uint8_t queue, latency;
     uint8_t hold; /* its sources are best not overwritten by this many instructions after it */
 };

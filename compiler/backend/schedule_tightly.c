@@ -178,7 +178,7 @@ static bool overlap(struct backend_span a, struct backend_span b)
     return a.count && b.count && (covers(a, b.first) || covers(b, a.first));
 }
 
-bool backend_must_follow(const struct backend_instr *later, const struct backend_instr *earlier)
+static bool must_follow(const struct backend_instr *later, const struct backend_instr *earlier)
 {
     unsigned both = later->flags | earlier->flags, ordered = BACKEND_FENCE | BACKEND_FENCED;
     bool depends = overlap(later->result, earlier->result) || both & BACKEND_LAST ||
@@ -199,7 +199,7 @@ static void lift_queued(struct scheduler *scheduler, struct backend_block *block
         struct backend_instr *instr = instrs[i];
         unsigned added = pressures[i] > pressures[i - 1] ? pressures[i] - pressures[i - 1] : 0;
         for (uint32_t at = i; instr->queue && at > 1 && i - at < LONGEST_LIFT; at--) {
-            if (instrs[at - 1]->queue || backend_must_follow(instr, instrs[at - 1]) ||
+            if (instrs[at - 1]->queue || must_follow(instr, instrs[at - 1]) ||
                 UTIL_MAX(pressures[at - 1], pressures[at - 2]) + instr->result.count + added >
                     scheduler->allowance)
                 break;

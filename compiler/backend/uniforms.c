@@ -330,7 +330,6 @@ bool backend_finish_recipe(const struct backend_uniforms *uniforms, struct util_
         for (unsigned k = 0; k < step_sources(&step); k++)
             step.operands[k] = numbers[step.operands[k]];
         numbers[i] = recipe->steps.count;
-        recipe->reads_driver |= step.op == IR_OP_LOAD_SYSTEM;
         UTIL_PUSH(arena, recipe->steps, step);
     }
     recipe->copies = UTIL_NEW_ARRAY(arena, uint32_t, all->words.count);

@@ -49,7 +49,6 @@ struct backend_recipe {
     uint32_t *copies;      /* for each of `words`, a word of buffer 0 below `loaded_words` */
     uint32_t loaded_words; /* 0 if nothing is copied */
     UTIL_ARRAY(uint32_t) computed; /* which of `words` are not copies */
-    bool reads_driver;
 };
 
 /* Writes table_words + words.count words. Needs no guard. */

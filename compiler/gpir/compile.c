@@ -72,6 +72,5 @@ void gpir_compile(const struct compiler_program *source, const struct compiler_m
     gpir_assemble(&table, code);
     if (!backend_finish_recipe(&program.uniforms, code->arena, &code->recipe))
         util_fail(UTIL_LIMIT, "it has more than %d operations on uniforms", BACKEND_MAX_STEPS);
-    code->public.reads_window = code->recipe.reads_driver;
     ir_shader_destroy(shader);
 }

@@ -129,7 +129,6 @@ struct ir3_code *ir3_compile(const struct compiler_program *program,
         context.frugal = true;
     }
     code->public.location_count = varyings.locations;
-    code->public.reads_window = code->recipe.reads_driver;
     ir_shader_destroy(shader);
     return code;
 }

@@ -13,8 +13,6 @@ struct ir3_value {
     bool negate, absolute;
 };
 
-#define IR3_NONE ((struct ir3_value){0})
-
 /* What is known of one instruction of the IR. */
 struct ir3_selected {
     struct ir3_value values[4];

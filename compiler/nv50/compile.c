@@ -135,7 +135,6 @@ struct nv50_code *nv50_compile(const struct compiler_program *program,
                   "its uniforms and numbers are more than the GPU's %d words, or more than %d of "
                   "them are outside arrays that it indexes",
                   COMPILER_TESLA_CONSTANTS, BACKEND_MAX_STEPS);
-    code->public.reads_window = code->recipe.reads_driver;
     ir_shader_destroy(shader);
     return code;
 }

@@ -9,7 +9,6 @@
 enum { MOST_PREDICATED = 4, MOST_PREDICATED_FOR_A_JOIN = 10, MAX_HOPS = 64 };
 
 struct layout {
-    struct nv50_context *context;
     struct nv50_block **blocks;
     uint32_t count;
 };
@@ -256,7 +255,7 @@ void nv50_lay_out(struct nv50_context *context)
 {
     struct backend_program *program = &context->program;
     struct layout layout = {
-        context, UTIL_NEW_ARRAY(context->arena, struct nv50_block *, program->blocks.count),
+        UTIL_NEW_ARRAY(context->arena, struct nv50_block *, program->blocks.count),
         program->blocks.count};
     for (uint32_t i = 0; i < layout.count; i++) {
         layout.blocks[i] = nv50_block(program->blocks.items[i]);

@@ -45,8 +45,6 @@ struct nv50_condition {
     uint8_t code;
 };
 
-#define NV50_UNCONDITIONAL ((struct nv50_condition){.code = NV50_ALWAYS})
-
 static inline struct nv50_condition nv50_opposite(struct nv50_condition condition)
 {
     return (struct nv50_condition){condition.flags, NV50_ALWAYS - condition.code};

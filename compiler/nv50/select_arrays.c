@@ -13,7 +13,7 @@ struct nv50_array {
 };
 
 /* Longer arrays are cleared by a loop. */
-enum { LONGEST_UNROLLED_CLEAR = 32, MEMORY_LATENCY = 200 };
+enum { LONGEST_UNROLLED_CLEAR = 32 };
 
 static bool is_access(const struct ir_instr *instr)
 {
@@ -116,7 +116,6 @@ static struct nv50_node *access_local(struct nv50_selector *selector, bool store
     } else {
         node->base.flags = BACKEND_FENCED;
         node->base.queue = 1;
-        node->base.latency = MEMORY_LATENCY;
         node->base.result = data;
     }
     return node;

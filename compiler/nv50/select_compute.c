@@ -5,7 +5,6 @@ enum {
     SHARED_START = NV50_HEADER_PARAMETERS + 4, /* bytes: after the one parameter */
     SHARED_BYTES = 1 << 14,
     SHARED_UNIT = 64,
-    MEMORY_LATENCY = 200,
     HAS_SIGN = 1, /* the condition "less", which holds once a load has taken its lock */
 };
 
@@ -153,7 +152,6 @@ static struct nv50_value load(struct nv50_selector *selector, const struct place
             : access_global(selector, NV50_LOAD_GLOBAL, place, NV50_NONE, NV50_NONE);
     node->base.flags = BACKEND_FENCED;
     node->base.queue = !place->shared;
-    node->base.latency = MEMORY_LATENCY;
     node->base.result = backend_single(value.number);
     nv50_predicate(node, inside);
     return value;

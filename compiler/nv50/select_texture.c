@@ -5,7 +5,7 @@
 #include "compiler/backend/placement.h"
 #include "compiler/nv50/select.h"
 
-enum { MAX_ARGUMENTS = 4, TEXTURE_LATENCY = 200 };
+enum { MAX_ARGUMENTS = 4 };
 
 /* A function of QUAD for each pixel, the first highest. */
 #define QUAD_FUNCTIONS(a, b, c, d) (NV50_##a << 6 | NV50_##b << 4 | NV50_##c << 2 | NV50_##d)
@@ -73,7 +73,6 @@ static void look_up(const struct lookup *lookup, struct backend_span group,
     uint32_t *parts = node->machine.parts;
     node->base.flags = BACKEND_FENCED;
     node->base.queue = 1;
-    node->base.latency = TEXTURE_LATENCY;
     node->base.sources[0] = node->base.result = group;
     node->base.sources[0].count = lookup->count;
     node->base.result.count = __builtin_popcount(lookup->mask);

@@ -113,7 +113,6 @@ static bool generate(const struct compiler_program *program, const struct ir_sha
     ppir_assemble(&find_code(&graph, attempts)->program, &graph.uniforms, arena, &code->public);
     bool fits = code->public.constant_count <= COMPILER_MALI_FRAGMENT_CONSTANTS &&
                 backend_finish_recipe(&graph.uniforms, arena, &code->recipe);
-    code->public.reads_window = code->recipe.reads_driver;
     util_arena_destroy(attempts[0].scratch);
     util_arena_destroy(attempts[1].scratch);
     util_arena_destroy(work);

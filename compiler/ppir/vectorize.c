@@ -23,7 +23,6 @@ struct items {
 
 struct vectorizer {
     struct ppir_program *program;
-    const struct ppir_graph *graph;
     bool joins;
     struct ppir_block *block;
     uint32_t *cells;                       /* by value */
@@ -434,7 +433,6 @@ void ppir_vectorize(struct ppir_program *program, const struct ppir_graph *graph
     }
     struct vectorizer vectorizer = {
         .program = program,
-        .graph = graph,
         .joins = joins,
         .cells = UTIL_NEW_ARRAY(arena, uint32_t, (size_t)4 * graph->operations.count),
     };

@@ -100,10 +100,8 @@ const char *harness_run(struct harness *harness)
     for (unsigned i = 0; i < code->vertex.attribute_count; i++)
         memcpy(harness->vertex.attributes[i], harness->attributes[code->vertex.attributes[i]],
                sizeof(harness->attributes[0]));
-    job.counters.vertex_instructions = 0;
     if (setjmp(job.escape))
         return job.violation;
     mali_gp_run(&job, &loaded, &harness->vertex);
-    harness->executed = job.counters.vertex_instructions;
     return NULL;
 }

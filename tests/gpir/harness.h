@@ -9,7 +9,6 @@ struct harness {
     struct compiler_uniforms uniforms;
     float attributes[COMPILER_MAX_ATTRIBUTES][4]; /* by location */
     struct mali_gp_vertex vertex;                 /* has the outputs */
-    uint64_t executed;                            /* instructions, of the last vertex */
 };
 
 /* Runs under a guard. The caller destroys `code.arena`. */

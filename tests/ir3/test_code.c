@@ -148,7 +148,7 @@ static void the_window_may_be_upside_down(void **state UTIL_UNUSED)
     fixture_glsl(NULL, "void main() { gl_FragColor = vec4(gl_FragCoord.xy,"
                        "dFdy(gl_FragCoord.y * 3.0), gl_FrontFacing); }");
     fixture_compile("a420", COMPILER_FRAGMENT);
-    assert_true(fixture.code->reads_window && fixture.code->fragment.needs_quads);
+    assert_true(fixture.code->fragment.needs_quads);
     fixture_run();
     assert_result(7, 3.5f, 1.5f, 3, 1);
     harness.uniforms.y_scale = -1;

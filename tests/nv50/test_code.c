@@ -160,7 +160,6 @@ static void the_window_can_be_upside_down(void **state UTIL_UNUSED)
     fixture_use(test_link_glsl(NULL, "void main() { gl_FragColor = vec4(gl_FragCoord.yw,"
                                      "dFdy(gl_FragCoord.y), gl_FrontFacing); }"));
     fixture_compile("nv50", COMPILER_FRAGMENT);
-    assert_true(fixture.code->reads_window);
     fixture_run();
     assert_result(2, 1.5f, 0.5f, 1, 1);
     harness.uniforms.y_scale = -1;

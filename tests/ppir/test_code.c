@@ -259,7 +259,6 @@ static void the_key_rearranges_channels(void **state UTIL_UNUSED)
 static void y_follows_the_window(void **state UTIL_UNUSED)
 {
     compile("", "gl_FragColor = vec4(gl_FragCoord.y, dFdy(v.x), gl_PointCoord.y, fwidth(v.x));");
-    assert_true(code->reads_window);
     harness.y = 10;
     harness.inputs[1][0][0] = 1;
     harness.inputs[2][0][0] = 4;
@@ -271,7 +270,6 @@ static void y_follows_the_window(void **state UTIL_UNUSED)
     assert_color(0, 53.5f, -4, 0.25f, 5);
 
     compile("", "gl_FragColor = vec4(gl_FragCoord.xzw, gl_FrontFacing);");
-    assert_false(code->reads_window);
     harness.x = 6;
     run_quad();
     assert_color(1, 7.5f, 0.5f, 0.25f, 1);
