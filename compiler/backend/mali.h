@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/api/mali.h"
-#include "compiler/backend/uniforms.h"
+#include "compiler/backend/recipe.h"
 
 /* A back end receives this with `stage`, `arena` and the varyings set, and fills in the rest. */
 struct backend_mali_code {
