@@ -20,7 +20,7 @@ static const struct ppir_policy policies[] = {
 
 struct attempt {
     struct ppir_program program;
-    struct util_arena *scratch; /* holds the dependences */
+    struct util_arena *scratch; /* holds the dependencies */
     uint64_t cost;
 };
 
@@ -30,7 +30,7 @@ static void analyze(struct attempt *attempt)
     attempt->scratch = util_arena_create();
     ppir_find_endings(&attempt->program);
     ppir_find_live_out(&attempt->program, attempt->scratch);
-    ppir_find_dependences(&attempt->program, attempt->scratch);
+    ppir_find_dependencies(&attempt->program, attempt->scratch);
 }
 
 static void prepare(struct attempt *attempt, const struct ppir_graph *graph, bool rearranges)

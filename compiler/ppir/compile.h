@@ -34,7 +34,7 @@ void ppir_straighten(struct ppir_program *program, struct util_arena *scratch);
 void ppir_find_endings(struct ppir_program *program);
 
 /* Needs `live_out`. The edges are in `scratch`. */
-void ppir_find_dependences(struct ppir_program *program, struct util_arena *scratch);
+void ppir_find_dependencies(struct ppir_program *program, struct util_arena *scratch);
 
 struct ppir_policy {
     /* How far before the last node that waits the scheduler may look. With 0, each node has an
@@ -52,7 +52,7 @@ uint64_t ppir_schedule(struct ppir_program *program, struct util_arena *scratch,
 bool ppir_allocate(struct ppir_program *program, struct util_arena *scratch);
 /* The same, but returns NULL or else, for each register, whether it had best leave. */
 bool *ppir_choose_spills(struct ppir_program *program, struct util_arena *scratch);
-/* Needs the dependences. A reader within `reach` nodes of the writer loads nothing. */
+/* Needs the dependencies. A reader within `reach` nodes of the writer loads nothing. */
 void ppir_spill(struct ppir_program *program, struct util_arena *scratch, const bool *spilled,
                 unsigned reach);
 

@@ -88,7 +88,7 @@ struct ppir_node {
     uint32_t results[4];
     struct ppir_operand sources[PPIR_SOURCES];
 
-    /* From ppir_find_dependences(). */
+    /* From ppir_find_dependencies(). */
     UTIL_ARRAY(struct ppir_edge) edges;
     uint32_t position, followers, readers;
     uint32_t depth;   /* the earliest point for it */

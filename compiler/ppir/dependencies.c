@@ -135,7 +135,7 @@ static uint32_t earliest_point(const struct ppir_node *node)
     return earliest;
 }
 
-void ppir_find_dependences(struct ppir_program *program, struct util_arena *scratch)
+void ppir_find_dependencies(struct ppir_program *program, struct util_arena *scratch)
 {
     struct linker linker = {.scratch = scratch, .cells = 4 * program->registers.count};
     linker.places = UTIL_NEW_ARRAY(scratch, struct place, linker.cells + program->stack_size + 1);
