@@ -1,7 +1,4 @@
-/*
- * Rewrites what the hardware lacks in terms of what it has. This happens in the IR, so that equal
- * parts are shared and the parts that depend only on uniforms leave the shader.
- */
+/* The order of the lowerings, and the arithmetic that Adreno lacks. */
 #include "compiler/backend/expand.h"
 #include "compiler/ir3/compile.h"
 #include "compiler/passes/passes.h"

@@ -1,8 +1,8 @@
 /* Prints machine instructions. */
 #include "compiler/ir3/isa.h"
+#include "util/format/format.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 static const char types[][4] = {"f16", "f32", "u16", "u32", "s16", "s32", "u8", "s8"};
@@ -46,14 +46,10 @@ static void print_source(struct util_text *text, const struct ir3_operand *sourc
 
 static void print_immediate(struct util_text *text, enum ir3_type type, int32_t bits)
 {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
     float number;
     memcpy(&number, &bits, sizeof(number));
     if (type == IR3_F16) {
-        number = exponent == 31 ? (fraction ? NAN : INFINITY)
-                                : ldexpf((float)(fraction + (exponent ? 1024 : 0)),
-                                         UTIL_MAX(exponent, 1) - 25);
-        util_text_printf(text, ", h(%g)", bits & 0x8000 ? -number : number);
+        util_text_printf(text, ", h(%g)", util_half_to_float((uint16_t)bits));
     } else if (type == IR3_F32) {
         util_text_printf(text, ", (%.9g)", number);
     } else {

@@ -224,8 +224,8 @@ static struct nv50_value fold_modifiers(struct nv50_selector *selector, struct n
 static bool absorb_modifiers(struct nv50_operation *operation, struct nv50_value value)
 {
     bool adds = operation->opcode == NV50_FLOAT_ADD || operation->opcode == NV50_FLOAT_MULTIPLY_ADD;
-    if (value.invert && (operation->opcode == NV50_SET || operation->opcode == NV50_FLOAT_SET)) {
-        operation->compare ^= operation->opcode == NV50_SET ? 7 : 15;
+    if (value.invert && nv50_is_comparison(operation)) {
+        nv50_invert_comparison(operation);
         return true;
     }
     if (!value.negate || value.absolute || operation->saturate)

@@ -40,6 +40,18 @@ struct nv50_operation {
 enum { NV50_NEVER = 0, NV50_IS_ZERO = 2, NV50_NOT_ZERO = 5 };
 enum nv50_compare { NV50_LESS = 1, NV50_EQUAL = 2, NV50_GREATER = 4, NV50_UNORDERED = 8 };
 
+/* Accepts NULL. */
+static inline bool nv50_is_comparison(const struct nv50_operation *operation)
+{
+    return operation && (operation->opcode == NV50_SET || operation->opcode == NV50_FLOAT_SET);
+}
+
+static inline void nv50_invert_comparison(struct nv50_operation *comparison)
+{
+    comparison->compare ^= NV50_LESS | NV50_EQUAL | NV50_GREATER |
+                           (comparison->opcode == NV50_FLOAT_SET ? NV50_UNORDERED : 0);
+}
+
 struct nv50_condition {
     uint32_t flags; /* a virtual register, unless the code is NV50_ALWAYS or NV50_NEVER */
     uint8_t code;

@@ -19,11 +19,6 @@ struct nv50_value nv50_compare(struct nv50_selector *selector, enum ir_op op, st
                          .is_signed = op == IR_OP_ILT || op == IR_OP_IGE, .sources = {a, b}});
 }
 
-static bool is_comparison(const struct nv50_operation *operation)
-{
-    return operation && (operation->opcode == NV50_SET || operation->opcode == NV50_FLOAT_SET);
-}
-
 static void set_flags(struct nv50_selector *selector, struct nv50_operation operation,
                       uint32_t flags, unsigned when)
 {
@@ -36,9 +31,10 @@ static void set_flags(struct nv50_selector *selector, struct nv50_operation oper
 static struct nv50_operation test_of(struct nv50_selector *selector, struct nv50_value boolean)
 {
     const struct nv50_operation *definition = nv50_definition(selector, boolean);
-    if (is_comparison(definition)) {
+    if (nv50_is_comparison(definition)) {
         struct nv50_operation operation = *definition;
-        operation.compare ^= !boolean.invert ? 0 : operation.opcode == NV50_SET ? 7 : 15;
+        if (boolean.invert)
+            nv50_invert_comparison(&operation);
         return operation;
     }
     if (definition && definition->opcode == NV50_LOGIC && !boolean.invert && boolean.sole)
@@ -60,7 +56,7 @@ static void test_chain(struct nv50_selector *selector, struct nv50_value boolean
         struct nv50_value sides[2] = {definition->sources[0], definition->sources[1]};
         bool both = (definition->function == NV50_AND) != boolean.invert;
         for (unsigned i = 2; i--;) {
-            if (!is_comparison(nv50_movable_definition(selector, sides[i])))
+            if (!nv50_is_comparison(nv50_movable_definition(selector, sides[i])))
                 continue;
             sides[0].invert ^= boolean.invert;
             sides[1].invert ^= boolean.invert;

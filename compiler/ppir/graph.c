@@ -11,11 +11,6 @@ struct lane {
     struct ppir_scalar sources[PPIR_SOURCES];
 };
 
-static struct ppir_block *current_block(const struct ppir_graph *graph)
-{
-    return graph->blocks.items[graph->blocks.count - 1];
-}
-
 struct ppir_operation *ppir_producer(const struct ppir_graph *graph, struct ppir_scalar scalar)
 {
     bool plain = scalar.kind == PPIR_VALUE && !scalar.absolute && !scalar.negate;
@@ -29,7 +24,7 @@ struct ppir_operation *ppir_append(struct ppir_graph *graph, unsigned opcode, un
     operation->number = graph->operations.count;
     operation->count = count;
     operation->exact = graph->exact;
-    operation->block = current_block(graph);
+    operation->block = ppir_current_block(graph);
     UTIL_PUSH(graph->arena, graph->operations, operation);
     return operation;
 }
@@ -214,8 +209,8 @@ static bool look_into(const struct ppir_graph *graph, struct ppir_scalar conditi
                       struct lane *lane)
 {
     const struct ppir_operation *producer = ppir_producer(graph, condition);
-    if (!producer || producer->block != current_block(graph) || producer->action.opcode < PPIR_NE ||
-        producer->action.opcode > PPIR_MAX)
+    if (!producer || producer->block != ppir_current_block(graph) ||
+        producer->action.opcode < PPIR_NE || producer->action.opcode > PPIR_MAX)
         return false;
     lane->opcode = producer->action.opcode;
     for (unsigned i = 0; i < 2; i++)

@@ -69,6 +69,20 @@ static inline struct ppir_vector ppir_lane(struct ppir_vector vector, unsigned l
     return ppir_repeat(vector.lanes[lane], 1);
 }
 
+static inline bool ppir_is_uniform(struct ppir_vector vector)
+{
+    for (unsigned i = 0; i < vector.count; i++) {
+        if (vector.lanes[i].kind != PPIR_STEP)
+            return false;
+    }
+    return true;
+}
+
+static inline struct ppir_block *ppir_current_block(const struct ppir_graph *graph)
+{
+    return graph->blocks.items[graph->blocks.count - 1];
+}
+
 /* NULL unless the scalar is a value without modifiers. */
 struct ppir_operation *ppir_producer(const struct ppir_graph *graph, struct ppir_scalar scalar);
 struct ppir_operation *ppir_append(struct ppir_graph *graph, unsigned opcode, unsigned count);

@@ -1,6 +1,6 @@
 /* Prepares the IR for ppir_select(). */
+#include "compiler/backend/expand.h"
 #include "compiler/backend/reshape.h"
-#include "compiler/ir/builder.h"
 #include "compiler/passes/passes.h"
 #include "compiler/ppir/compile.h"
 
@@ -21,22 +21,14 @@ static struct ir_ref corrected_quotient(struct ir_builder *builder, struct ir_re
                    ir_imul(builder, ir_iadd(builder, quotient, quotient), negative));
 }
 
-static bool ppir_correct_division(struct ir_shader *shader)
+static struct ir_ref correct_division(struct ir_builder *builder, const struct ir_instr *instr,
+                                      const void *data UTIL_UNUSED)
 {
-    bool changed = false;
-    ir_walk (instr, ir_main(shader)) {
-        ir_resolve_sources(instr);
-        if (instr->op != IR_OP_IDIV && instr->op != IR_OP_IREM)
-            continue;
-        struct ir_builder builder = ir_builder_before(shader, instr);
-        struct ir_ref a = instr->sources[0], b = instr->sources[1];
-        struct ir_ref value = corrected_quotient(&builder, a, b);
-        if (instr->op == IR_OP_IREM)
-            value = ir_isub(&builder, a, ir_imul(&builder, value, b));
-        ir_replace(instr, value);
-        changed = true;
-    }
-    return changed;
+    if (instr->op != IR_OP_IDIV && instr->op != IR_OP_IREM)
+        return IR_NONE;
+    struct ir_ref a = instr->sources[0], b = instr->sources[1];
+    struct ir_ref quotient = corrected_quotient(builder, a, b);
+    return instr->op == IR_OP_IDIV ? quotient : ir_isub(builder, a, ir_imul(builder, quotient, b));
 }
 
 void ppir_lower(struct ir_shader *shader, unsigned level, const struct compiler_options *options)
@@ -54,7 +46,7 @@ void ppir_lower(struct ir_shader *shader, unsigned level, const struct compiler_
     if (level >= 2 && products > 1)
         PASS_RUN(shader, options, backend_reshape_arithmetic);
     if (divides)
-        PASS_RUN(shader, options, ppir_correct_division);
+        PASS_RUN(shader, options, backend_expand, correct_division, NULL);
     if (has_integers)
         PASS_RUN(shader, options, pass_lower_to_floats);
 }

@@ -22,11 +22,6 @@ static struct ppir_block *new_block(const struct ppir_selector *selector)
     return UTIL_NEW(selector->graph->arena, struct ppir_block);
 }
 
-static struct ppir_block *current_block(const struct ppir_selector *selector)
-{
-    return selector->graph->blocks.items[selector->graph->blocks.count - 1];
-}
-
 static void begin_block(struct ppir_selector *selector, struct ppir_block *block)
 {
     struct ppir_graph *graph = selector->graph;
@@ -52,7 +47,8 @@ static void select_jump(struct ppir_selector *selector, const struct ir_instr *j
     const struct ppir_construct *construct = &selector->constructs[ir_jump_target(jump)->index];
     bool repeats = jump->op == IR_OP_CONTINUE;
     set_merges(selector, repeats ? construct->parameters.items : construct->results.items, jump);
-    current_block(selector)->successors[0] = repeats ? construct->header : construct->after;
+    ppir_current_block(selector->graph)->successors[0] =
+        repeats ? construct->header : construct->after;
 }
 
 static void select_block(struct ppir_selector *selector, const struct ir_block *block);
@@ -70,7 +66,7 @@ static bool only_passes_number(const struct ir_block *block)
 
 static void select_if(struct ppir_selector *selector, const struct ir_instr *instr)
 {
-    struct ppir_block *test = current_block(selector), *skipped_to = NULL;
+    struct ppir_block *test = ppir_current_block(selector->graph), *skipped_to = NULL;
     unsigned skipped = !only_passes_number(instr->blocks[0]);
     if (only_passes_number(instr->blocks[skipped])) {
         select_block(selector, instr->blocks[skipped]);
@@ -81,7 +77,7 @@ static void select_if(struct ppir_selector *selector, const struct ir_instr *ins
         test->successors[!side] = new_block(selector);
         begin_block(selector, test->successors[!side]);
         if (skipped_to && side == skipped)
-            current_block(selector)->successors[0] = skipped_to;
+            ppir_current_block(selector->graph)->successors[0] = skipped_to;
         else
             select_block(selector, instr->blocks[side]);
     }
@@ -96,7 +92,7 @@ static void select_loop(struct ppir_selector *selector, const struct ir_instr *i
         UTIL_PUSH(graph->arena, construct->parameters, merge);
     }
     set_merges(selector, construct->parameters.items, instr);
-    construct->header = current_block(selector)->successors[0] = new_block(selector);
+    construct->header = ppir_current_block(selector->graph)->successors[0] = new_block(selector);
     selector->loop_depth++;
     begin_block(selector, construct->header);
     pass_for_each_parameter (parameter, instr) {
@@ -108,16 +104,6 @@ static void select_loop(struct ppir_selector *selector, const struct ir_instr *i
     selector->loop_depth--;
 }
 
-static bool is_uniform(const struct ppir_selector *selector, struct ir_ref ref)
-{
-    struct ppir_vector value = ppir_read(selector, ref);
-    for (unsigned i = 0; i < value.count; i++) {
-        if (value.lanes[i].kind != PPIR_STEP)
-            return false;
-    }
-    return true;
-}
-
 static bool computes_only_uniforms(const struct ppir_selector *selector,
                                    const struct ir_block *block)
 {
@@ -126,7 +112,7 @@ static bool computes_only_uniforms(const struct ppir_selector *selector,
             instr->op != IR_OP_LOAD_UNIFORM)
             return false;
         ir_for_each_source (source, instr) {
-            if (source->instr->block != block && !is_uniform(selector, *source))
+            if (source->instr->block != block && !ppir_is_uniform(ppir_read(selector, *source)))
                 return false;
         }
     }

@@ -20,15 +20,6 @@ static struct ppir_vector multiply(struct ppir_graph *graph, struct ppir_vector 
     return ppir_binary(graph, PPIR_MUL, a, b);
 }
 
-static bool is_uniform(struct ppir_vector vector)
-{
-    for (unsigned i = 0; i < vector.count; i++) {
-        if (vector.lanes[i].kind != PPIR_STEP)
-            return false;
-    }
-    return true;
-}
-
 static struct ppir_vector weigh(struct ppir_graph *graph, struct ppir_vector a,
                                 struct ppir_vector b, struct ppir_vector weight)
 {
@@ -38,7 +29,7 @@ static struct ppir_vector weigh(struct ppir_graph *graph, struct ppir_vector a,
 
 static struct ppir_vector interpolate(struct ppir_graph *graph, const struct ppir_vector *in)
 {
-    if (graph->exact || is_uniform(in[2]))
+    if (graph->exact || ppir_is_uniform(in[2]))
         return weigh(graph, in[0], in[1], in[2]);
     return add(graph, multiply(graph, subtract(graph, in[1], in[0]), in[2]), in[0]);
 }

@@ -2,6 +2,7 @@
  * Random programs on the virtual Mali's geometry processor. Their position becomes one more
  * varying, so that it can be compared without the viewport.
  */
+#include "compiler/backend/stage.h"
 #include "compiler/passes/edit.h"
 #include "tests/gpir/harness.h"
 #include "tests/passes/random/random.h"
@@ -64,11 +65,7 @@ static void run_program(struct ir_shader *shader, const struct random_program *r
     program.uniform_slots[0] = RANDOM_UNIFORMS;
     shader->outputs[0].semantic = IR_SEMANTIC_GENERIC;
     uint8_t written[RANDOM_PORTS] = {0};
-    ir_for_each_instr (instr, ir_main(shader)) {
-        if (instr->op == IR_OP_STORE_OUTPUT)
-            written[instr->port.slot] |= ((1u << instr->sources[0].count) - 1)
-                                         << instr->port.component;
-    }
+    backend_find_written(shader, written);
 
     struct util_error error;
     if (!util_try(compile, &program, &error)) {
