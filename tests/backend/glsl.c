@@ -53,11 +53,3 @@ struct compiler_program *test_link_tgsi(const char *first, const char *second)
     util_text_finish(&log);
     return program;
 }
-
-unsigned test_count(struct util_text *listing, const char *text)
-{
-    unsigned count = 0;
-    for (const char *at = util_text_string(listing); (at = strstr(at, text)); at++)
-        count++;
-    return count;
-}

@@ -14,7 +14,4 @@ struct compiler_program *test_link_glsl(const char *vertex, const char *fragment
 /* The same from TGSI. The second text may be NULL. */
 struct compiler_program *test_link_tgsi(const char *first, const char *second);
 
-/* How often the listing has the text. */
-unsigned test_count(struct util_text *listing, const char *text);
-
 uint32_t test_find_slot(const struct compiler_symbol *symbols, uint32_t count, const char *name);

@@ -15,6 +15,7 @@ endforeach
 foreach name : ['code', 'limits', 'textures', 'variants']
     test('ir3_' + name,
          executable('test_ir3_' + name, 'test_@0@.c'.format(name), 'fixture.c', 'harness.c',
-                    backend_glsl, backend_lookups, dependencies: [adreno_core, cmocka]),
+                    '../backend/fixture.c', backend_glsl, backend_lookups,
+                    dependencies: [adreno_core, cmocka]),
          env: {'DRMSHADER_DEBUG': 'validate'}, suite: 'unit', timeout: 300)
 endforeach

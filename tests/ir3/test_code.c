@@ -16,9 +16,9 @@ static void attributes_pass_through_with_no_code(void **state UTIL_UNUSED)
                  "void main() { gl_Position = p; u = a; v = b; }",
                  "varying vec2 u, v; void main() { gl_FragColor = vec4(u, v); }");
     fixture_compile("a320", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->instructions, 1);
-    assert_int_equal(fixture.code->full_registers, 2);
-    assert_int_equal(fixture.code->location_count, 4);
+    assert_int_equal(code->instructions, 1);
+    assert_int_equal(code->full_registers, 2);
+    assert_int_equal(code->location_count, 4);
 }
 
 static void a_transform_has_no_empty_slot(void **state UTIL_UNUSED)
@@ -26,7 +26,7 @@ static void a_transform_has_no_empty_slot(void **state UTIL_UNUSED)
     fixture_glsl("attribute vec3 p; uniform mat4 m; void main() { gl_Position = m * vec4(p, 1); }",
                  NULL);
     fixture_compile("a320", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->instructions, 3 * 4 + 1);
+    assert_int_equal(code->instructions, 3 * 4 + 1);
     SET(fixture_uniform("m"), 1, 2, 3, 4, 10, 20, 30, 40, 100, 200, 300, 400, 5, 6, 7, 8);
     SET(harness.inputs[0], 1, 2, 3);
     fixture_run();
@@ -39,8 +39,8 @@ static void modifiers_and_numbers_are_operands(void **state UTIL_UNUSED)
                  "gl_Position = clamp(-abs(p) * p.wzyx, 0.0, 1.0) * 0.5; }",
                  NULL);
     fixture_compile("a320", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->instructions, 4 + 4 + 1);
-    assert_int_equal(fixture.code->constant_count, 0);
+    assert_int_equal(code->instructions, 4 + 4 + 1);
+    assert_int_equal(code->constant_count, 0);
     SET(harness.inputs[0], -0.5f, 3, -2, -0.25f);
     fixture_run();
     assert_result(0, 0.0625f, 0.5f, 0, 0.0625f);
@@ -52,14 +52,14 @@ static void like_instructions_are_one_repeat(void **state UTIL_UNUSED)
                  NULL);
     fixture_compile("a320", COMPILER_VERTEX);
     assert_count("(rpt3)mad.f32 r0.x, (r)c0.x, (r)r0.x, (r)c1.x", 1);
-    assert_int_equal(fixture.code->instructions, 5);
+    assert_int_equal(code->instructions, 5);
 }
 
 static void a_sum_reads_its_late_term_as_an_addend(void **state UTIL_UNUSED)
 {
     fixture_glsl("attribute vec4 p; void main() { gl_Position = vec4(fract(p.x), p.yzw); }", NULL);
     fixture_compile("a320", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->instructions, 4); /* floor, one nop, mad and end */
+    assert_int_equal(code->instructions, 4); /* floor, one nop, mad and end */
     SET(harness.inputs[0], -1.25f, 2, 3, 4);
     fixture_run();
     assert_result(0, 0.75f, 2, 3, 4);
@@ -71,10 +71,10 @@ static void only_a4xx_folds_nops(void **state UTIL_UNUSED)
                  NULL);
     fixture_compile("a320", COMPILER_VERTEX);
     assert_count("(rpt2)nop", 1);
-    assert_int_equal(fixture.code->instructions, 6);
+    assert_int_equal(code->instructions, 6);
     fixture_compile("a420", COMPILER_VERTEX);
     assert_count("(nop3) mul.f", 1);
-    assert_int_equal(fixture.code->instructions, 6);
+    assert_int_equal(code->instructions, 6);
     fixture_run();
 }
 
@@ -84,8 +84,8 @@ static void uniform_arithmetic_leaves_the_shader(void **state UTIL_UNUSED)
                  "void main() { gl_Position = p * (sqrt(a) + t[i]); }",
                  NULL);
     fixture_compile("a320", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->instructions, 5);
-    assert_int_equal(fixture.code->constant_count, 1);
+    assert_int_equal(code->instructions, 5);
+    assert_int_equal(code->constant_count, 1);
     SET(fixture_uniform("a"), 1, 4, 9, 16);
     SET(fixture_uniform("t"), 0, 0, 0, 0, 10, 20, 30, 40, 1, 1, 1, 1);
     SET(harness.inputs[0], 1, 1, 1, 2);
@@ -148,7 +148,7 @@ static void the_window_may_be_upside_down(void **state UTIL_UNUSED)
     fixture_glsl(NULL, "void main() { gl_FragColor = vec4(gl_FragCoord.xy,"
                        "dFdy(gl_FragCoord.y * 3.0), gl_FrontFacing); }");
     fixture_compile("a420", COMPILER_FRAGMENT);
-    assert_true(fixture.code->fragment.needs_quads);
+    assert_true(code->fragment.needs_quads);
     fixture_run();
     assert_result(7, 3.5f, 1.5f, 3, 1);
     harness.uniforms.y_scale = -1;
@@ -173,7 +173,7 @@ static void a_killed_fragment_leaves_its_loop(void **state UTIL_UNUSED)
                        "while (x != v) { if (x > 4.0) discard; x += 1.0; }"
                        "if (v == 2.0) discard; gl_FragColor = vec4(x); }");
     fixture_compile("a320", COMPILER_FRAGMENT);
-    assert_true(fixture.code->fragment.discards);
+    assert_true(code->fragment.discards);
     SET(harness.inputs[0], 3);
     SET(harness.inputs[1], 0.5f);
     SET(harness.inputs[2], 2);

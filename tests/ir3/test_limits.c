@@ -1,58 +1,37 @@
 /* What just fits runs correctly, and what does not is refused with its cause. */
 #include "tests/ir3/fixture.h"
 
-#include <string.h>
-
-static void assert_refused(const char *model, enum compiler_stage stage, const char *cause)
-{
-    assert_false(fixture_try(model, stage));
-    assert_int_equal(fixture.error.status, UTIL_LIMIT);
-    if (!strstr(fixture.error.message, cause))
-        fail_msg("`%s` is not in: %s", cause, fixture.error.message);
-}
-
-UTIL_PRINTF(1, 2) static void vertex_shader(const char *format, ...)
-{
-    struct util_text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    util_text_vprintf(&text, format, arguments);
-    va_end(arguments);
-    fixture_glsl(text.data, NULL);
-    util_text_finish(&text);
-}
-
 static void arrays_fill_the_registers(void **state UTIL_UNUSED)
 {
     static const char source[] =
-        "attribute vec4 p; void main() { vec4 a[%d]; a[int(p.x)] = p; gl_Position = a[int(p.y)]; }";
-    vertex_shader(source, 46);
+        "void main() { vec4 a[%d]; a[int(p.x)] = p; gl_Position = a[int(p.y)]; }";
+    fixture_vertex(source, 46);
     fixture_compile("a320", COMPILER_VERTEX);
     harness.inputs[0][0].f = harness.inputs[0][1].f = harness.inputs[1][0].f = 45;
     fixture_run();
     assert_result(0, 45, 45, 0, 0);
     assert_result(1, 0, 0, 0, 0);
-    vertex_shader(source, 60);
+    fixture_vertex(source, 60);
     assert_refused("a320", COMPILER_VERTEX, "the vertex shader does not fit a3xx: it needs 6");
     assert_refused("a420", COMPILER_VERTEX, "vectors of full registers, and the GPU has 48");
-    vertex_shader(source, 500);
+    fixture_vertex(source, 500);
     assert_refused("a320", COMPILER_VERTEX, "an array of 500 elements");
 }
 
 static void uniforms_fill_the_constants(void **state UTIL_UNUSED)
 {
     static const char source[] =
-        "attribute vec4 p; uniform vec4 a[%d];"
+        "uniform vec4 a[%d];"
         "void main() { gl_Position = a[int(p.x)] * 3.0 + a[0] * a[1] + 1000.0; }";
-    vertex_shader(source, 256);
+    fixture_vertex(source, 256);
     fixture_compile("a420", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->constant_count, 256);
+    assert_int_equal(code->constant_count, 256);
     for (unsigned i = 0; i < 1024; i++)
         fixture_uniform("a")[i].f = (float)i;
     harness.inputs[0][0].f = 255;
     fixture_run();
     assert_result(0, 4060, 4063 + 5, 4066 + 12, 4069 + 21);
-    vertex_shader(source, 257);
+    fixture_vertex(source, 257);
     assert_refused("a420", COMPILER_VERTEX, "257 vectors of uniforms, and the GPU has 256");
 }
 
@@ -64,11 +43,10 @@ static void values_are_computed_when_they_are_needed(void **state UTIL_UNUSED)
         util_text_printf(&text, "vec4 t%u = max(p, %u.0);", i, i);
     for (unsigned i = 0; i < 100; i++)
         util_text_printf(&text, "sum += t%u;", i);
-    vertex_shader("attribute vec4 p; void main() { vec4 sum = vec4(0); %s gl_Position = sum; }",
-                  text.data);
+    fixture_vertex("void main() { vec4 sum = vec4(0); %s gl_Position = sum; }", text.data);
     util_text_finish(&text);
     fixture_compile("a320", COMPILER_VERTEX);
-    assert_true(fixture.code->full_registers <= 24);
+    assert_true(code->full_registers <= 24);
     harness.inputs[0][3].f = 200;
     fixture_run();
     assert_result(0, 4950, 4950, 4950, 20000);

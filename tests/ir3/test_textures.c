@@ -14,13 +14,12 @@ static void bind_texture(struct core_run *run UTIL_UNUSED, struct adreno_thread 
 static void reads_the_right_texel(void **state)
 {
     current = *state;
-    fixture_finish(NULL);
-    fixture.program = test_lookup_program(current);
+    fixture_use(test_lookup_program(current));
     harness.run.prepare = bind_texture;
     for (unsigned a4xx = current->is_recent; a4xx < 2; a4xx++) {
         fixture_compile(a4xx ? "a420" : "a320", COMPILER_FRAGMENT);
-        assert_int_equal(fixture.code->sampler_count, 1);
-        assert_int_equal(fixture.code->samplers[0].view, 3);
+        assert_int_equal(code->sampler_count, 1);
+        assert_int_equal(code->samplers[0].view, 3);
         fixture_run();
         const float *expected = current->expected;
         assert_result(0, expected[0], expected[1], expected[2], expected[3]);

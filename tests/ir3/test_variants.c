@@ -29,15 +29,15 @@ static void binning_keeps_the_position_to_the_bit(void **state UTIL_UNUSED)
     fixture_run();
     float whole[HARNESS_QUADS][4];
     for (unsigned i = 0; i < 4 * HARNESS_QUADS; i++)
-        whole[i / 4][i % 4] =
-            harness_output(&harness, fixture.code->vertex.position, i % 4, i / 4).f;
+        whole[i / 4][i % 4] = harness_output(&harness, code->vertex.position, i % 4, i / 4).f;
 
-    fixture.key.variant.binning = true;
+    key.variant.binning = true;
     fixture_compile("a320", COMPILER_VERTEX);
     assert_count("rsq", 0);
-    assert_int_equal(fixture.code->vertex.varying_count, 0);
-    assert_int_equal(fixture.code->vertex.point_size.count, 1);
-    assert_int_equal(fixture.code->vertex.attributes[fixture_attribute("n") / 4].count, 0);
+    assert_int_equal(code->vertex.varying_count, 0);
+    assert_int_equal(code->vertex.point_size.count, 1);
+    uint32_t n = test_find_slot(fixture.program->attributes, fixture.program->attribute_count, "n");
+    assert_int_equal(code->vertex.attributes[n].count, 0);
     fixture_run();
     for (unsigned i = 0; i < HARNESS_QUADS; i++)
         assert_result(i, whole[i][0], whole[i][1], whole[i][2], whole[i][3]);
@@ -50,21 +50,21 @@ static void half_precision_follows_the_target_and_the_shader(void **state UTIL_U
                        "void main() { gl_FragColor = v - u; }");
     count_up_inputs(2048, 1);
     fixture_uniform("u")->f = 2048;
-    fixture.key.variant.half = true;
+    key.variant.half = true;
     fixture_compile("a420", COMPILER_FRAGMENT);
-    assert_int_equal(fixture.code->half_registers, 0);
+    assert_int_equal(code->half_registers, 0);
     fixture_run();
     assert_result(0, 0, 1, 2, 3);
 
-    fixture.key.half_targets = 1;
+    key.half_targets = 1;
     fixture_compile("a420", COMPILER_FRAGMENT);
     assert_count("cov", 0);
     fixture_run();
     assert_result(0, 0, 0, 2, 4);
 
-    fixture.key.variant.half = false;
+    key.variant.half = false;
     fixture_compile("a420", COMPILER_FRAGMENT);
-    assert_true(fixture.code->fragment.colors[0].half);
+    assert_true(code->fragment.colors[0].half);
     fixture_run();
     assert_result(0, 0, 1, 2, 3);
 }
@@ -73,12 +73,12 @@ static void a_depth_pass_computes_only_its_kills(void **state UTIL_UNUSED)
 {
     fixture_glsl(NULL, "varying vec2 v; uniform sampler2D s; void main() {"
                        "gl_FragColor = sqrt(texture2D(s, v)); if (v.x < 0.25) discard; }");
-    fixture.key.no_color = true;
+    key.no_color = true;
     fixture_compile("a320", COMPILER_FRAGMENT);
     assert_count("sam", 0);
     assert_count("sqrt", 0);
     assert_count("kill", 1);
-    assert_int_equal(fixture.code->fragment.colors[0].count, 0);
+    assert_int_equal(code->fragment.colors[0].count, 0);
 }
 
 static void coordinates_keep_their_bits(void **state UTIL_UNUSED)
@@ -87,7 +87,7 @@ static void coordinates_keep_their_bits(void **state UTIL_UNUSED)
                        "uniform vec4 tint; void main() {"
                        "gl_FragColor = texture2D(s, v + tint.xy) * tint;"
                        "if (gl_FragColor.a < 0.25) discard; }");
-    fixture.key.variant.half = fixture.key.half_targets = true;
+    key.variant.half = key.half_targets = true;
     fixture_compile("a320", COMPILER_FRAGMENT);
     assert_count("bary.f hr", 0);
     assert_count("add.f hr", 0);
@@ -101,13 +101,13 @@ static void a4xx_loads_flat_varyings_past_the_interpolator(void **state UTIL_UNU
     count_up_inputs(1, 1);
     fixture_compile("a420", COMPILER_FRAGMENT);
     assert_count("ldlv", 0);
-    assert_int_equal(fixture.code->fragment.flat, 0);
-    fixture.key.variant.flat = true;
+    assert_int_equal(code->fragment.flat, 0);
+    key.variant.flat = true;
     for (unsigned i = 0; i < 2; i++) {
         fixture_compile(i ? "a420" : "a320", COMPILER_FRAGMENT);
-        assert_int_equal(fixture_count("ldlv"), i ? 4 : 0);
-        assert_int_equal(fixture.code->fragment.barycentrics[0].count, i ? 0 : 2);
-        assert_int_equal(fixture.code->fragment.flat, 0xf);
+        assert_count("ldlv", i ? 4 : 0);
+        assert_int_equal(code->fragment.barycentrics[0].count, i ? 0 : 2);
+        assert_int_equal(code->fragment.flat, 0xf);
         fixture_run();
         assert_result(0, 1, 2, 3, 4);
     }
@@ -117,18 +117,18 @@ static void back_faces_read_the_back_colors(void **state UTIL_UNUSED)
 {
     fixture_tgsi(colored_vertex, colored_fragment);
     fixture_compile("a320", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->vertex.varyings[1].location, 4);
+    assert_int_equal(code->vertex.varyings[1].location, 4);
     count_up_inputs(1, 1);
     harness.back_facing = true;
     fixture_compile("a320", COMPILER_FRAGMENT);
-    assert_int_equal(fixture.code->location_count, 8);
-    assert_int_equal(fixture.code->fragment.face.count, 0);
+    assert_int_equal(code->location_count, 8);
+    assert_int_equal(code->fragment.face.count, 0);
     fixture_run();
     assert_result(0, 1, 2, 3, 4);
 
-    fixture.key.variant.two_side = true;
+    key.variant.two_side = true;
     fixture_compile("a320", COMPILER_FRAGMENT);
-    assert_int_equal(fixture.code->location_count, 8);
+    assert_int_equal(code->location_count, 8);
     fixture_run();
     assert_result(0, 5, 6, 7, 8);
     harness.back_facing = false;
@@ -142,7 +142,7 @@ static void clamping_saturates_one_axis(void **state UTIL_UNUSED)
                        "void main() { gl_FragColor = texture2D(s, v); }");
     fixture_compile("a320", COMPILER_FRAGMENT);
     assert_count("(sat)", 0);
-    fixture.key.variant.clamp[0] = 2;
+    key.variant.clamp[0] = 2;
     fixture_compile("a320", COMPILER_FRAGMENT);
     assert_count("(sat)", 1);
     assert_count("samgq", 1);
@@ -153,7 +153,7 @@ static void unrelated_state_leaves_the_key(void **state UTIL_UNUSED)
     fixture_glsl("void main() { gl_Position = vec4(0); }",
                  "void main() { gl_FragColor = vec4(1); }");
     for (uint8_t stage = 0; stage < 2; stage++) {
-        struct compiler_adreno_key key, wanted = {stage, 4, stage, {!stage, .half = stage}, false};
+        struct compiler_adreno_key wanted = {stage, 4, stage, {!stage, .half = stage}, false};
         memset(&key, 1, sizeof(key));
         key.stage = stage;
         key.generation = 4;

@@ -18,6 +18,7 @@ endforeach
 foreach name : ['code', 'stages', 'textures']
     test('nv50_' + name,
          executable('test_nv50_' + name, 'test_@0@.c'.format(name), 'fixture.c', 'harness.c',
-                    backend_glsl, backend_lookups, dependencies: [vgpu, cmocka]),
+                    '../backend/fixture.c', backend_glsl, backend_lookups,
+                    dependencies: [vgpu, cmocka]),
          env: {'DRMSHADER_DEBUG': 'validate'}, suite: 'unit', timeout: 300)
 endforeach

@@ -1,18 +1,6 @@
 /* The shape of the code, what just fits, and the messages for what does not. */
 #include "tests/nv50/fixture.h"
 
-UTIL_PRINTF(1, 2) static void vertex_shader(const char *format, ...)
-{
-    struct util_text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    util_text_printf(&text, "attribute vec4 p;\n");
-    util_text_vprintf(&text, format, arguments);
-    va_end(arguments);
-    fixture_use(test_link_glsl(text.data, NULL));
-    util_text_finish(&text);
-}
-
 static void set_input(unsigned lane, float x, float y, float z, float w)
 {
     const float values[] = {x, y, z, w};
@@ -22,10 +10,10 @@ static void set_input(unsigned lane, float x, float y, float z, float w)
 
 static void operands_and_modifiers_fold(void **state UTIL_UNUSED)
 {
-    vertex_shader("uniform vec4 a, b;"
-                  "void main() { gl_Position = clamp(-p * sqrt(a + b), 0.0, 1.0); }");
+    fixture_vertex("uniform vec4 a, b;"
+                   "void main() { gl_Position = clamp(-p * sqrt(a + b), 0.0, 1.0); }");
     fixture_compile("nva0", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->instructions, 4);
+    assert_int_equal(code->instructions, 4);
     assert_count("SATURATE", 4);
     for (unsigned i = 0; i < 4; i++)
         fixture_uniform("a")[i].f = fixture_uniform("b")[i].f = 2;
@@ -39,17 +27,17 @@ static void operands_and_modifiers_fold(void **state UTIL_UNUSED)
 
 static void short_instructions_pair(void **state UTIL_UNUSED)
 {
-    fixture_use(test_link_glsl(NULL, "varying vec4 v; void main() { gl_FragColor = v * v; }"));
+    fixture_glsl(NULL, "varying vec4 v; void main() { gl_FragColor = v * v; }");
     fixture_compile("nv50", COMPILER_FRAGMENT);
-    assert_int_equal(fixture.code->instructions, 10);
-    assert_int_equal(fixture.code->word_count, 12);
-    assert_int_equal(fixture.code->registers, 4);
+    assert_int_equal(code->instructions, 10);
+    assert_int_equal(code->word_count, 12);
+    assert_int_equal(code->registers, 4);
 }
 
 static void choices_are_predicated(void **state UTIL_UNUSED)
 {
-    vertex_shader("void main() { float x = p.x * p.x; if (p.y < 1.0 && p.z > 2.0) x += 5.0;"
-                  "gl_Position = vec4(x * p.w, 0, 0, 1); }");
+    fixture_vertex("void main() { float x = p.x * p.x; if (p.y < 1.0 && p.z > 2.0) x += 5.0;"
+                   "gl_Position = vec4(x * p.w, 0, 0, 1); }");
     fixture_compile("nv50", COMPILER_VERTEX);
     assert_count("bra", 0);
     assert_count("logic", 0);
@@ -68,9 +56,9 @@ static void only_divergent_loops_use_the_stack(void **state UTIL_UNUSED)
     static const char source[] = "uniform float n; void main() { float x = p.y;"
                                  "for (float i = 0.0; i < %s; i++) x += x;"
                                  "gl_Position = vec4(x, 0, 0, 1); }";
-    vertex_shader(source, "n");
+    fixture_vertex(source, "n");
     fixture_compile("nv50", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->stack_depth, 0);
+    assert_int_equal(code->stack_depth, 0);
     fixture_uniform("n")->f = 10;
     set_input(0, 0, 1, 0, 0);
     harness.lanes = 1;
@@ -79,7 +67,7 @@ static void only_divergent_loops_use_the_stack(void **state UTIL_UNUSED)
     /* Two sums, a test and one branch for each round. */
     assert_in_range(harness.executed, 40, 49);
 
-    vertex_shader(source, "p.x");
+    fixture_vertex(source, "p.x");
     fixture_compile("nv50", COMPILER_VERTEX);
     assert_count("breakat", 1);
     tesla_for_lanes (lane)
@@ -91,11 +79,11 @@ static void only_divergent_loops_use_the_stack(void **state UTIL_UNUSED)
 
 static void a_constant_array_needs_no_local_memory(void **state UTIL_UNUSED)
 {
-    vertex_shader("uniform float u; void main() { vec2 a[8];"
-                  "for (int i = 0; i < 8; i++) a[i] = vec2(i, u * float(i));"
-                  "gl_Position = vec4(a[int(p.x)], a[int(p.y)]); }");
+    fixture_vertex("uniform float u; void main() { vec2 a[8];"
+                   "for (int i = 0; i < 8; i++) a[i] = vec2(i, u * float(i));"
+                   "gl_Position = vec4(a[int(p.x)], a[int(p.y)]); }");
     fixture_compile("nv50", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->local_bytes, 0);
+    assert_int_equal(code->local_bytes, 0);
     fixture_uniform("u")->f = 10;
     set_input(0, 3, 100, 0, 0);
     fixture_run();
@@ -106,15 +94,15 @@ static void arrays_fill_local_memory(void **state UTIL_UNUSED)
 {
     static const char source[] =
         "void main() { vec4 a[%d]; a[int(p.x)] = p; gl_Position = a[int(p.y)]; }";
-    vertex_shader(source, 1024);
+    fixture_vertex(source, 1024);
     fixture_compile("nv50", COMPILER_VERTEX);
-    assert_int_equal(fixture.code->local_bytes, COMPILER_TESLA_LOCAL_BYTES);
+    assert_int_equal(code->local_bytes, COMPILER_TESLA_LOCAL_BYTES);
     set_input(0, 1023, 1023, 5, 6);
     set_input(1, 0, 1023, 5, 6);
     fixture_run();
     assert_result(0, 1023, 1023, 5, 6);
     assert_result(1, 0, 0, 0, 0);
-    vertex_shader(source, 1025);
+    fixture_vertex(source, 1025);
     assert_refused("nv50", COMPILER_VERTEX,
                    "the vertex shader does not fit nv50: the arrays that it indexes need over");
 }
@@ -122,10 +110,10 @@ static void arrays_fill_local_memory(void **state UTIL_UNUSED)
 /* One address register brings 128 more words within an operand's reach. */
 static void far_constants_stay_operands(void **state UTIL_UNUSED)
 {
-    vertex_shader("uniform vec4 a[1000], b[20]; void main() { vec4 sum = a[int(p.x)];"
-                  "for (int i = 0; i < 20; i++) sum = max(sum, b[i]) * p.y; gl_Position = sum; }");
+    fixture_vertex("uniform vec4 a[1000], b[20]; void main() { vec4 sum = a[int(p.x)];"
+                   "for (int i = 0; i < 20; i++) sum = max(sum, b[i]) * p.y; gl_Position = sum; }");
     fixture_compile("nva5", COMPILER_VERTEX);
-    assert_in_range(fixture.code->instructions, 160, 175);
+    assert_in_range(code->instructions, 160, 175);
     for (unsigned i = 0; i < 4000; i++)
         fixture_uniform("a")[i].f = (float)i;
     fixture_uniform("b")[4 * 19 + 1].f = 5000;
@@ -145,11 +133,11 @@ static void what_does_not_fit_is_spilled(void **state UTIL_UNUSED)
     util_text_printf(&text, "float s = 0.0;");
     for (unsigned i = TERMS; i--;)
         util_text_printf(&text, "s = floor(s + t%u);", i);
-    vertex_shader("%s gl_Position = vec4(s, 0, 0, 1); }", text.data);
+    fixture_vertex("%s gl_Position = vec4(s, 0, 0, 1); }", text.data);
     util_text_finish(&text);
     fixture_compile("nva5", COMPILER_VERTEX);
-    assert_in_range(fixture.code->registers, 120, 127);
-    assert_in_range(fixture.code->spills, TERMS - 127, TERMS - 120);
+    assert_in_range(code->registers, 120, 127);
+    assert_in_range(code->spills, TERMS - 127, TERMS - 120);
     set_input(0, 1, 1, 0, 0);
     fixture_run();
     assert_result(0, TERMS * (TERMS + 1) / 2.0f, 0, 0, 1);
@@ -157,8 +145,8 @@ static void what_does_not_fit_is_spilled(void **state UTIL_UNUSED)
 
 static void the_window_can_be_upside_down(void **state UTIL_UNUSED)
 {
-    fixture_use(test_link_glsl(NULL, "void main() { gl_FragColor = vec4(gl_FragCoord.yw,"
-                                     "dFdy(gl_FragCoord.y), gl_FrontFacing); }"));
+    fixture_glsl(NULL, "void main() { gl_FragColor = vec4(gl_FragCoord.yw,"
+                       "dFdy(gl_FragCoord.y), gl_FrontFacing); }");
     fixture_compile("nv50", COMPILER_FRAGMENT);
     fixture_run();
     assert_result(2, 1.5f, 0.5f, 1, 1);
@@ -171,21 +159,21 @@ static void the_window_can_be_upside_down(void **state UTIL_UNUSED)
 
 static void colours_follow_the_variant(void **state UTIL_UNUSED)
 {
-    fixture_use(test_link_tgsi(
-        "FRAG\nDCL IN[0], COLOR, COLOR\nDCL OUT[0], COLOR\nMOV OUT[0], IN[0]\nEND\n", NULL));
+    fixture_tgsi("FRAG\nDCL IN[0], COLOR, COLOR\nDCL OUT[0], COLOR\nMOV OUT[0], IN[0]\nEND\n",
+                 NULL);
     fixture_compile("nv50", COMPILER_FRAGMENT);
-    assert_int_equal(fixture.code->fragment.smooth_count, 4);
-    fixture.key.variant.flat = fixture.key.variant.two_side = true;
+    assert_int_equal(code->fragment.smooth_count, 4);
+    key.variant.flat = key.variant.two_side = true;
     fixture_compile("nv50", COMPILER_FRAGMENT);
-    assert_int_equal(fixture.code->fragment.smooth_count, 0);
-    assert_int_equal(fixture.code->input_count, 8);
+    assert_int_equal(code->fragment.smooth_count, 0);
+    assert_int_equal(code->input_count, 8);
 }
 
 static void too_many_varyings_are_refused(void **state UTIL_UNUSED)
 {
     static const char source[] = "varying vec4 v[16]; void main() { vec4 sum = vec4(0);"
                                  "for (int i = 0; i < 16; i++) sum += v[i]; gl_FragColor = sum; }";
-    fixture_use(test_link_glsl(NULL, source));
+    fixture_glsl(NULL, source);
     assert_refused("nva5", COMPILER_FRAGMENT, "more than the GPU's 60 words of varyings");
 }
 

@@ -5,7 +5,7 @@
 
 static void a_geometry_program_loops_over_its_vertices(void **state UTIL_UNUSED)
 {
-    fixture_use(test_link_tgsi(
+    fixture_tgsi(
         "GEOM\nPROPERTY GS_INPUT_PRIMITIVE TRIANGLES\nPROPERTY GS_OUTPUT_PRIMITIVE LINE_STRIP\n"
         "PROPERTY GS_MAX_OUTPUT_VERTICES 4\nDCL IN[][0], GENERIC[1]\nDCL SV[0], PRIMID\n"
         "DCL OUT[0], POSITION\nDCL TEMP[0..1]\nDCL ADDR[0]\nDCL CONST[0][0]\n"
@@ -14,10 +14,10 @@ static void a_geometry_program_loops_over_its_vertices(void **state UTIL_UNUSED)
         "I2F OUT[0].w, SV[0].xxxx\nEMIT IMM[0].xxxx\nUADD TEMP[0].x, TEMP[0], IMM[0].yyyy\n"
         "USEQ TEMP[1].x, TEMP[0], CONST[0][0]\nUIF TEMP[1].xxxx\nBRK\nENDIF\nENDLOOP\n"
         "ENDPRIM IMM[0].xxxx\nEND\n",
-        NULL));
+        NULL);
     fixture_compile("nv50", COMPILER_GEOMETRY);
-    assert_int_equal(fixture.code->geometry.input_vertices, 3);
-    assert_int_equal(fixture.code->geometry.output_vertices, 2);
+    assert_int_equal(code->geometry.input_vertices, 3);
+    assert_int_equal(code->geometry.output_vertices, 2);
     fixture.uniforms[0][0].i = 3;
     for (unsigned i = 0; i < 12; i++)
         harness.inputs[i / 4][1][i % 4].f = (float)i;
@@ -37,7 +37,7 @@ static void compute(const char *size, const char *body)
              "DCL SV[2], GRID_SIZE\nDCL BUFFER[0]\nDCL MEMORY[0], SHARED\nDCL TEMP[0..3]\n"
              "IMM[0] INT32 {0, 1, 4, 48}\n%s\nEND\n",
              size, body);
-    fixture_use(test_link_tgsi(text, NULL));
+    fixture_tgsi(text, NULL);
     harness.buffer_bytes = sizeof(harness.buffer);
 }
 
@@ -126,16 +126,15 @@ static void atomics_meet_in_either_memory(void **state UTIL_UNUSED)
 
 static void a_map_gives_constants_and_copies(void **state UTIL_UNUSED)
 {
-    fixture_use(test_link_glsl(
-        "attribute vec2 p; varying float v;"
-        "void main() { gl_Position = vec4(p, 0, 1); v = p.y; gl_PointSize = 3.0; }",
-        "varying float v; void main() { gl_FragColor = vec4(v, gl_PointCoord.y, 0, 0); }"));
-    struct compiler_tesla_key key = {COMPILER_VERTEX, .chipset = 0x50};
+    fixture_glsl("attribute vec2 p; varying float v;"
+                 "void main() { gl_Position = vec4(p, 0, 1); v = p.y; gl_PointSize = 3.0; }",
+                 "varying float v; void main() { gl_FragColor = vec4(v, gl_PointCoord.y, 0, 0); }");
+    key = (struct compiler_tesla_key){COMPILER_VERTEX, .chipset = 0x50};
     struct compiler_tesla_code *vertex = compiler_tesla_compile(fixture.program, &key, NULL, NULL);
     struct compiler_tesla_linkage linkage;
     fixture_compile("nv50", COMPILER_FRAGMENT);
     assert_int_equal(vertex->instructions, 3);
-    assert_true(compiler_tesla_link(vertex, fixture.code, &linkage));
+    assert_true(compiler_tesla_link(vertex, code, &linkage));
     assert_int_equal(linkage.count, 7);
     assert_memory_equal(linkage.map, ((uint8_t[]){0, 1, 0x40, 0x41, 1, 0x40, 2}), 7);
     assert_int_equal(linkage.point_coord[1], 5);

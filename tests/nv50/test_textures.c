@@ -13,7 +13,7 @@ static void bind_texture(struct tesla_program *program)
     *image = (struct tesla_texture){.array = is_array,
                                     .layers = is_array && !is_cube ? TEST_LAYERS : 1,
                                     .sampler_unit = 1,
-                                    .compares = fixture.code->samplers[0].compares};
+                                    .compares = code->samplers[0].compares};
     test_make_texture(current->target, &image->texture, &image->sampler);
     image->sampler.unnormalized = strstr(current->target, "RECT");
     program->textures_open = 1;
@@ -37,8 +37,8 @@ static void check(const struct test_lookup *lookup)
     if (lookup->is_recent)
         assert_refused("nva0", COMPILER_FRAGMENT, "need an nva5");
     fixture_compile(lookup->is_recent ? "nva5" : "nv50", COMPILER_FRAGMENT);
-    assert_int_equal(fixture.code->sampler_count, 1);
-    assert_int_equal(fixture.code->samplers[0].view, 3);
+    assert_int_equal(code->sampler_count, 1);
+    assert_int_equal(code->samplers[0].view, 3);
     fixture_run();
     assert_expected(0, lookup->expected);
 }
@@ -77,12 +77,12 @@ static void further_targets(void **state UTIL_UNUSED)
 static void samples_are_texels(void **state UTIL_UNUSED)
 {
     load(&(struct test_lookup){"TXF $, IMM[0]", "2D_MSAA", "INT32 {1, 2, 0, 6}", {0}, false});
-    fixture.key.sample_shifts[3] = 3;
+    key.sample_shifts[3] = 3;
     fixture_compile("nv50", COMPILER_FRAGMENT);
     fixture_run();
     assert_result(0, 6, 5, 0, 0);
     load(&(struct test_lookup){"TXQ $, IMM[0]", "2D_ARRAY_MSAA", "INT32 {0, 0, 0, 0}", {0}, false});
-    fixture.key.sample_shifts[3] = 1;
+    key.sample_shifts[3] = 1;
     fixture_compile("nv50", COMPILER_FRAGMENT);
     fixture_run();
     assert_result(0, TEST_SIDE / 2.0f, TEST_SIDE, TEST_LAYERS, TEST_LEVELS);

@@ -13,6 +13,6 @@ foreach name, arguments : {
 endforeach
 
 test('ppir_code',
-     executable('test_ppir_code', 'test_code.c', 'harness.c', backend_glsl,
+     executable('test_ppir_code', 'test_code.c', 'harness.c', '../backend/fixture.c', backend_glsl,
                 dependencies: [vgpu, cmocka]),
      env: {'DRMSHADER_DEBUG': 'validate'}, suite: 'unit', timeout: 300)

@@ -1,77 +1,64 @@
 /* GLSL through the fragment compiler and the simulator: results, lengths and limits. */
-#include "compiler/ir/ir.h"
-#include "tests/backend/glsl.h"
+#include "tests/backend/fixture.h"
 #include "tests/ppir/harness.h"
 
 #include <math.h>
 #include <string.h>
 
 static struct harness harness;
-static struct compiler_program *program;
 static struct compiler_mali_key key;
 static struct compiler_mali_code *code;
-static struct util_text listing;
-static union ir_scalar uniforms[4 * 1024];
-static struct util_error error;
 
 static const float texels[4][4] = {
     {0.125f, 0.25f, 0.5f, 0.75f}, {1, 0.5f, 0.25f, 0}, {0, 1, 0, 1}, {0.5f, 0.5f, 1, 0.25f}};
 
-static int finish(void **state UTIL_UNUSED)
+void gpu_reset(void)
 {
     compiler_mali_destroy(code);
-    compiler_program_unref(program);
-    util_text_finish(&listing);
     code = NULL;
-    program = NULL;
-    key = (struct compiler_mali_key){.stage = COMPILER_FRAGMENT};
-    memset(uniforms, 0, sizeof(uniforms));
+    key = (struct compiler_mali_key){0};
     harness = (struct harness){
-        .uniforms = {.buffers = {{uniforms, sizeof(uniforms)}}, .y_scale = 1, .height = 64}};
+        .uniforms = {
+            .buffers = {{fixture.uniforms, sizeof(fixture.uniforms)}}, .y_scale = 1, .height = 64}};
     for (unsigned slot = 0; slot < HARNESS_TEXTURES; slot++)
         harness_set_texture(&harness, slot, 2, 2, texels[0], false);
-    return 0;
 }
 
-static bool try_variant(void)
+bool gpu_compile(const char *model UTIL_UNUSED, enum compiler_stage stage)
 {
+    key.stage = stage;
+    compiler_mali_key_reduce(fixture.program, &key);
     compiler_mali_destroy(code);
-    util_text_finish(&listing);
-    compiler_mali_key_reduce(program, &key);
-    code = compiler_mali_compile(program, &key, NULL, &error);
+    code = compiler_mali_compile(fixture.program, &key, NULL, &fixture.error);
     if (code)
-        compiler_mali_disassemble(code, &listing);
+        compiler_mali_disassemble(code, &fixture.listing);
     return code;
 }
 
+const char *gpu_run(void)
+{
+    return harness_run(&harness, code);
+}
+
+float gpu_result(unsigned lane, unsigned component)
+{
+    return harness.colors[lane][component];
+}
+
 /* The varying v is input 0, and the sampler s has slot 0. */
-static bool try_shader(const char *declarations, const char *body)
+static void link_shader(const char *declarations, const char *body)
 {
     struct util_text text = {0};
-    finish(NULL);
     util_text_printf(&text, "varying vec4 v; uniform sampler2D s; %s\nvoid main() { %s }",
                      declarations, body);
-    program = test_link_glsl(NULL, text.data);
+    fixture_glsl(NULL, text.data);
     util_text_finish(&text);
-    return try_variant();
 }
 
 static void compile(const char *declarations, const char *body)
 {
-    if (!try_shader(declarations, body))
-        fail_msg("%s", error.message);
-}
-
-static union ir_scalar *uniform(const char *name)
-{
-    return uniforms + (size_t)4 * test_find_slot(program->uniforms, program->uniform_count, name);
-}
-
-static void run_quad(void)
-{
-    const char *violation = harness_run(&harness, code);
-    if (violation)
-        fail_msg("%s\n%s", violation, util_text_string(&listing));
+    link_shader(declarations, body);
+    fixture_compile("mali400", COMPILER_FRAGMENT);
 }
 
 /* Every pixel has the same v. */
@@ -79,24 +66,14 @@ static void run(float x, float y, float z, float w)
 {
     for (unsigned pixel = 0; pixel < 3; pixel++)
         memcpy(harness.inputs[pixel][0], (float[]){x, y, z, w}, 4 * sizeof(float));
-    run_quad();
-}
-
-static void assert_color(unsigned pixel, float x, float y, float z, float w)
-{
-    const float wanted[4] = {x, y, z, w};
-    for (unsigned i = 0; i < 4; i++) {
-        if (harness.colors[pixel][i] != wanted[i])
-            fail_msg("component %u of pixel %u is %g, not %g, from\n%s", i, pixel,
-                     harness.colors[pixel][i], wanted[i], util_text_string(&listing));
-    }
+    fixture_run();
 }
 
 static void assert_code(unsigned instructions, const char *part)
 {
-    if (code->instructions != instructions || !strstr(util_text_string(&listing), part))
+    if (code->instructions != instructions || !strstr(util_text_string(&fixture.listing), part))
         fail_msg("not %u instructions with `%s`:\n%s", instructions, part,
-                 util_text_string(&listing));
+                 util_text_string(&fixture.listing));
 }
 
 static void pipeline_registers_need_no_moves(void **state UTIL_UNUSED)
@@ -104,9 +81,9 @@ static void pipeline_registers_need_no_moves(void **state UTIL_UNUSED)
     compile("uniform vec4 u;", "gl_FragColor = texture2D(s, v.xy) * u + 0.25;");
     assert_code(1, "mul.vmul ^vmul ^sampler ^uniform; add.vadd $0 ^vmul ^const0");
     for (unsigned i = 0; i < 4; i++)
-        uniform("u")[i].f = (float)i;
+        fixture_uniform("u")[i].f = (float)i;
     run(0.25f, 0.25f, 0, 0);
-    assert_color(0, 0.25f, 0.5f, 1.25f, 2.5f);
+    assert_result(0, 0.25f, 0.5f, 1.25f, 2.5f);
 
     compile("uniform vec4 u;", "gl_FragColor = v.x < v.y ? v : u;");
     assert_code(1, "gt.fmul ^fmul $0.y $0.x; select.vadd $0 $0 ^uniform");
@@ -117,12 +94,12 @@ static void modifiers_are_free(void **state UTIL_UNUSED)
     compile("", "gl_FragColor = clamp(v.yxzw - abs(v), 0.0, 1.0);");
     assert_code(1, "add.sat.vadd $0 $0.yxzw -|$0|");
     run(-0.25f, 0.75f, 3, -2);
-    assert_color(0, 0.5f, 0, 0, 0);
+    assert_result(0, 0.5f, 0, 0, 0);
 
     compile("", "gl_FragColor = vec4(ivec4(v * v.x));");
     assert_code(1, "mul.trunc.vmul");
     run(1.5f, -1.5f, 3, 0.5f);
-    assert_color(0, 2, -2, 4, 0);
+    assert_result(0, 2, -2, 4, 0);
 }
 
 static void one_instruction_runs_through_all_units(void **state UTIL_UNUSED)
@@ -130,7 +107,7 @@ static void one_instruction_runs_through_all_units(void **state UTIL_UNUSED)
     compile("", "gl_FragColor = vec4(v.xyz, inversesqrt(dot(v.xyz, v.xyz)));");
     assert_code(1, "sum3.vadd");
     run(0, 4, 0, 9);
-    assert_color(0, 0, 4, 0, 0.25f);
+    assert_result(0, 0, 4, 0, 0.25f);
 }
 
 static void scalars_are_joined_and_vectors_split(void **state UTIL_UNUSED)
@@ -138,15 +115,15 @@ static void scalars_are_joined_and_vectors_split(void **state UTIL_UNUSED)
     compile("uniform float a, b;", "gl_FragColor = vec4(v.x * a + 1.0, v.y * b + 2.0, "
                                    "v.z * b + 3.0, v.w * a + 4.0);");
     assert_code(1, "add.vadd $0 ^vmul");
-    uniform("a")->f = 2;
-    uniform("b")->f = 3;
+    fixture_uniform("a")->f = 2;
+    fixture_uniform("b")->f = 3;
     run(1, 2, 3, 4);
-    assert_color(0, 3, 8, 12, 12);
+    assert_result(0, 3, 8, 12, 12);
 
     compile("", "gl_FragColor = sin(v);");
     assert_code(4, "const0 0.15918");
     run(0, (float)M_PI / 2, -(float)M_PI / 2, 0);
-    assert_color(0, 0, 1, -1, 0);
+    assert_result(0, 0, 1, -1, 0);
 }
 
 static void the_cpu_computes_on_uniforms(void **state UTIL_UNUSED)
@@ -154,11 +131,11 @@ static void the_cpu_computes_on_uniforms(void **state UTIL_UNUSED)
     compile("uniform float a; uniform int n; uniform bool b;",
             "gl_FragColor = v * (b ? sqrt(a * a * 16.0) / float(n / 3) : 0.0);");
     assert_code(1, "uniform 0");
-    uniform("a")->f = 3000; /* its square is past fp16 */
-    uniform("n")->i = 9001;
-    uniform("b")->u = 1;
+    fixture_uniform("a")->f = 3000; /* its square is past fp16 */
+    fixture_uniform("n")->i = 9001;
+    fixture_uniform("b")->u = 1;
     run(1, 2, 3, 4);
-    assert_color(0, 4, 8, 12, 16);
+    assert_result(0, 4, 8, 12, 16);
 }
 
 static void an_opacity_costs_no_instruction(void **state UTIL_UNUSED)
@@ -168,10 +145,10 @@ static void an_opacity_costs_no_instruction(void **state UTIL_UNUSED)
     compile("uniform float o, k;",
             "gl_FragColor = (texture2D(s, v.xy) * k + texture2D(s, v.zw) * 0.5) * o;");
     assert_code(2, "^sampler");
-    uniform("o")->f = 0.5f;
-    uniform("k")->f = 2;
+    fixture_uniform("o")->f = 0.5f;
+    fixture_uniform("k")->f = 2;
     run(0.25f, 0.25f, 0.75f, 0.25f);
-    assert_color(0, 0.375f, 0.375f, 0.5625f, 0.75f);
+    assert_result(0, 0.375f, 0.375f, 0.5625f, 0.75f);
 }
 
 /* In fp16, the centres of the upper half of 2048 texels lie between two values. */
@@ -233,9 +210,9 @@ static void a_bias_chooses_the_level(void **state UTIL_UNUSED)
             float x = pixel == 1 ? 0.75f : 0.25f, y = pixel == 2 ? 0.75f : 0.25f;
             memcpy(harness.inputs[pixel][0], (float[]){x, y, (float)level}, 3 * sizeof(float));
         }
-        run_quad();
+        fixture_run();
         const float *texel = texels[level ? 2 : 0];
-        assert_color(0, texel[0], texel[1], texel[2], texel[3]);
+        assert_result(0, texel[0], texel[1], texel[2], texel[3]);
     }
 }
 
@@ -248,11 +225,11 @@ static void the_key_rearranges_channels(void **state UTIL_UNUSED)
     compile("", "gl_FragColor = texture2D(s, v.xy);");
     for (unsigned i = 0; i < UTIL_COUNT(wanted); i++) {
         key.channels[0] = key.channels[1] = i;
-        assert_true(try_variant());
+        fixture_compile("mali400", COMPILER_FRAGMENT);
         assert_int_equal(key.channels[1], 0);
         assert_code(1, "^sampler");
         run(0, 0, 0, 0);
-        assert_color(0, wanted[i][0], wanted[i][1], wanted[i][2], wanted[i][3]);
+        assert_result(0, wanted[i][0], wanted[i][1], wanted[i][2], wanted[i][3]);
     }
 }
 
@@ -262,20 +239,20 @@ static void y_follows_the_window(void **state UTIL_UNUSED)
     harness.y = 10;
     harness.inputs[1][0][0] = 1;
     harness.inputs[2][0][0] = 4;
-    run_quad();
-    assert_color(0, 10.5f, 4, 0.75f, 5);
+    fixture_run();
+    assert_result(0, 10.5f, 4, 0.75f, 5);
     harness.uniforms.y_scale = -1;
     harness.uniforms.y_offset = 64;
-    run_quad();
-    assert_color(0, 53.5f, -4, 0.25f, 5);
+    fixture_run();
+    assert_result(0, 53.5f, -4, 0.25f, 5);
 
     compile("", "gl_FragColor = vec4(gl_FragCoord.xzw, gl_FrontFacing);");
     harness.x = 6;
-    run_quad();
-    assert_color(1, 7.5f, 0.5f, 0.25f, 1);
+    fixture_run();
+    assert_result(1, 7.5f, 0.5f, 0.25f, 1);
     harness.back_facing = true;
-    run_quad();
-    assert_color(0, 6.5f, 0.5f, 0.25f, 0);
+    fixture_run();
+    assert_result(0, 6.5f, 0.5f, 0.25f, 0);
 }
 
 static void a_discard_branches_on_its_comparison(void **state UTIL_UNUSED)
@@ -284,26 +261,27 @@ static void a_discard_branches_on_its_comparison(void **state UTIL_UNUSED)
     assert_code(5, "branch.lt $0.x ^const0.x");
     assert_true(code->fragment.discards);
     harness.inputs[1][0][0] = 1;
-    run_quad();
+    fixture_run();
     assert_int_equal(harness.survivors, 0xa);
-    assert_color(1, 1, 0, 0, 0);
+    assert_result(1, 1, 0, 0, 0);
 }
 
 static void a_lookup_stays_before_a_discard(void **state UTIL_UNUSED)
 {
     compile("", "vec4 t = texture2D(s, v.xy * v.zw); if (v.x < 0.5) discard; gl_FragColor = t;");
-    assert_true(strstr(listing.data, "texture") < strstr(listing.data, "branch"));
+    assert_count("texture", 1);
+    assert_true(strstr(fixture.listing.data, "texture") < strstr(fixture.listing.data, "branch"));
 }
 
 static void a_loop_tests_at_its_end(void **state UTIL_UNUSED)
 {
     compile("uniform int n;",
             "vec4 sum = v; for (int i = 0; i < n; i++) sum = sum * 2.0 + v; gl_FragColor = sum;");
-    uniform("n")->i = 3;
+    fixture_uniform("n")->i = 3;
     run(1, 2, 0, -1);
-    assert_color(3, 15, 30, 0, -15);
+    assert_result(3, 15, 30, 0, -15);
     uint64_t executed = harness.executed;
-    uniform("n")->i = 4;
+    fixture_uniform("n")->i = 4;
     run(1, 2, 0, -1);
     assert_in_range(harness.executed - executed, 4, 8);
 }
@@ -314,13 +292,13 @@ static void indices_are_clamped(void **state UTIL_UNUSED)
                                        "gl_FragColor = vec4(table[i], a[int(v.z)], a[7]);");
     assert_int_equal(code->fragment.stack_size, 8);
     for (int i = 0; i < 9 * 4; i++)
-        uniform("table")[i].i = i;
+        fixture_uniform("table")[i].i = i;
     run(2, 5, 2, 0);
-    assert_color(0, 8, 9, 6, 0);
+    assert_result(0, 8, 9, 6, 0);
     run(1000, 5, 3, 0);
-    assert_color(0, 32, 33, 0, 5);
+    assert_result(0, 32, 33, 0, 5);
     run(-1, 5, -7, 0);
-    assert_color(0, 32, 33, 5, 5);
+    assert_result(0, 32, 33, 5, 5);
 }
 
 /* GLSL ES gives a mediump integer this range. */
@@ -331,7 +309,7 @@ static void division_is_exact_up_to_1024(void **state UTIL_UNUSED)
         for (int b = 1; b <= 1024; b += b < 24 ? 1 : 97) {
             int quotient = a / b, seventh = a / 7;
             run((float)a, (float)b, 0, 0);
-            assert_color(0, (float)quotient, (float)-quotient, (float)-quotient, (float)seventh);
+            assert_result(0, (float)quotient, (float)-quotient, (float)-quotient, (float)seventh);
         }
     }
 }
@@ -361,7 +339,7 @@ static void many_values_go_to_the_stack(void **state UTIL_UNUSED)
             m[k] = fabsf(m[k] - a[i]);
     }
     run(v[0], v[1], v[2], v[3]);
-    assert_color(0, m[0], m[1], m[2], m[3]);
+    assert_result(0, m[0], m[1], m[2], m[3]);
 }
 
 static void too_much_for_the_cpu_stays_in_the_shader(void **state UTIL_UNUSED)
@@ -375,9 +353,9 @@ static void too_much_for_the_cpu_stays_in_the_shader(void **state UTIL_UNUSED)
     util_text_finish(&body);
     assert_true(code->instructions > 1100);
     for (unsigned i = 0; i < 4; i++)
-        uniform("u")[i].f = -0.25f;
+        fixture_uniform("u")[i].f = -0.25f;
     run(0, 0, 0, 0);
-    assert_color(0, -0.25f, -0.25f, -0.25f, -0.25f);
+    assert_result(0, -0.25f, -0.25f, -0.25f, -0.25f);
 }
 
 static void a_depth_has_its_own_register(void **state UTIL_UNUSED)
@@ -385,35 +363,24 @@ static void a_depth_has_its_own_register(void **state UTIL_UNUSED)
     static const char source[] = "FRAG\nDCL IN[0], GENERIC[0], PERSPECTIVE\nDCL OUT[0], COLOR\n"
                                  "DCL OUT[1], POSITION\nMOV OUT[0], IN[0].wzyx\n"
                                  "MUL OUT[1].z, IN[0].yyyy, IN[0].zzzz\nEND\n";
-    finish(NULL);
-    assert_int_equal(compiler_program_from_tgsi(&(struct compiler_text){source, strlen(source)}, 1,
-                                                &(struct compiler_options){.level = 2}, &listing,
-                                                &program),
-                     UTIL_OK);
-    assert_true(try_variant());
+    fixture_tgsi(source, NULL);
+    fixture_compile("mali400", COMPILER_FRAGMENT);
     run(1, 0.5f, 0.25f, 0);
-    assert_color(0, 0, 0.25f, 0.5f, 1);
+    assert_result(0, 0, 0.25f, 0.5f, 1);
     assert_true(harness.depths[0] == 0.125f);
-}
-
-static void assert_refused(const char *declarations, const char *body, const char *cause)
-{
-    assert_false(try_shader(declarations, body));
-    assert_int_equal(error.status, UTIL_LIMIT);
-    if (!strstr(error.message, cause))
-        fail_msg("`%s` is not in: %s", cause, error.message);
 }
 
 static void what_does_not_fit_is_refused(void **state UTIL_UNUSED)
 {
-    assert_refused("", "vec4 a[1100]; a[int(v.x)] = v; gl_FragColor = a[int(v.y)];",
-                   "more than 1024 vectors");
-    assert_refused("varying mat4 a, b, c;", "gl_FragColor = a * (b * (c * v));",
-                   "12 vectors for varyings");
+    link_shader("", "vec4 a[1100]; a[int(v.x)] = v; gl_FragColor = a[int(v.y)];");
+    assert_refused("mali400", COMPILER_FRAGMENT, "more than 1024 vectors");
+    link_shader("varying mat4 a, b, c;", "gl_FragColor = a * (b * (c * v));");
+    assert_refused("mali400", COMPILER_FRAGMENT, "12 vectors for varyings");
     struct util_text body = {0};
     for (int i = 0; i <= COMPILER_MALI_SAMPLERS; i++)
         util_text_printf(&body, "gl_FragColor += texture2D(t[%d], v.xy);", i);
-    assert_refused("uniform sampler2D t[17];", body.data, "more than 16 textures");
+    link_shader("uniform sampler2D t[17];", body.data);
+    assert_refused("mali400", COMPILER_FRAGMENT, "more than 16 textures");
     util_text_finish(&body);
 }
 
@@ -450,5 +417,5 @@ int main(void)
         cmocka_unit_test(what_does_not_fit_is_refused),
         cmocka_unit_test(a_shader_that_writes_nothing_is_black),
     };
-    return cmocka_run_group_tests(tests, NULL, finish);
+    return cmocka_run_group_tests(tests, NULL, fixture_finish);
 }
