@@ -135,7 +135,7 @@ static void check_half_variants(struct trial *trial, const struct random_results
     run_variant(trial, &half);
 }
 
-static bool run_model(const char *model, struct ir_shader *const *shaders,
+static bool run_model(const char *model, unsigned level, struct ir_shader *const *shaders,
                       const struct random_program *programs, unsigned count,
                       struct random_results *results)
 {
@@ -143,7 +143,7 @@ static bool run_model(const char *model, struct ir_shader *const *shaders,
     for (unsigned i = 0; i < count; i++) {
         struct trial trial = {&programs[i], shaders[i],
                               .key = {.generation = harness_generation(model)}};
-        trial.program.level = 2;
+        trial.program.level = level;
         prepare_shader(&trial);
         run_variant(&trial, &results[i]);
         if (programs[i].params.seed % 8 == 1)
@@ -152,19 +152,21 @@ static bool run_model(const char *model, struct ir_shader *const *shaders,
     return true;
 }
 
-#define MODEL(name)                                                                                \
+#define RUNNER(name, model, level)                                                                 \
     static bool run_##name(struct ir_shader *const *shaders,                                       \
                            const struct random_program *programs, unsigned count,                  \
                            struct random_results *results)                                         \
     {                                                                                              \
-        return run_model(#name, shaders, programs, count, results);                                \
+        return run_model(#model, level, shaders, programs, count, results);                        \
     }
-MODEL(a307)
-MODEL(a320)
-MODEL(a420)
+RUNNER(a307, a307, 2)
+RUNNER(a320, a320, 2)
+RUNNER(a420, a420, 2)
+RUNNER(plain, a320, 0)
+RUNNER(quick, a420, 1)
 
 const struct random_target random_targets[] = {
-    {"a307", 2, run_a307, .is_gpu = true},    {"a320", 2, run_a320, .is_gpu = true},
-    {"a420", 2, run_a420, .is_gpu = true},    {"a320-O0", 0, run_a320, .is_gpu = true},
-    {"a420-O1", 1, run_a420, .is_gpu = true}, {0},
+    {"a307", 2, run_a307, .is_gpu = true},     {"a320", 2, run_a320, .is_gpu = true},
+    {"a420", 2, run_a420, .is_gpu = true},     {"a320-O0", 0, run_plain, .is_gpu = true},
+    {"a420-O1", 1, run_quick, .is_gpu = true}, {0},
 };

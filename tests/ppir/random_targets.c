@@ -176,10 +176,10 @@ static void check_ballast(const struct compiler_mali_code *code, uint32_t seed, 
 }
 
 static void run_program(struct ir_shader *shader, const struct random_program *random,
-                        unsigned ballast, struct random_results *results)
+                        unsigned level, unsigned ballast, struct random_results *results)
 {
-    struct compiler_program program = {.stages[COMPILER_FRAGMENT] = shader,
-                                       .uniform_slots = {RANDOM_UNIFORMS, 1}};
+    struct compiler_program program = {
+        .stages[COMPILER_FRAGMENT] = shader, .level = level, .uniform_slots = {RANDOM_UNIFORMS, 1}};
     struct compiler_mali_key key = {.stage = COMPILER_FRAGMENT};
     struct util_error error;
     interpolate_integers(shader);
@@ -195,28 +195,26 @@ static void run_program(struct ir_shader *shader, const struct random_program *r
     compiler_mali_destroy(code);
 }
 
-static bool run(struct ir_shader *const *shaders, const struct random_program *programs,
-                unsigned count, struct random_results *results)
-{
-    for (unsigned i = 0; i < count; i++)
-        run_program(shaders[i], &programs[i], 0, &results[i]);
-    return true;
-}
-
-static bool run_crowded(struct ir_shader *const *shaders, const struct random_program *programs,
-                        unsigned count, struct random_results *results)
-{
-    for (unsigned i = 0; i < count; i++)
-        run_program(shaders[i], &programs[i], 3 + programs[i].params.seed / 2 % 3, &results[i]);
-    return true;
-}
+#define RUNNER(name, level, crowded)                                                               \
+    static bool name(struct ir_shader *const *shaders, const struct random_program *programs,      \
+                     unsigned count, struct random_results *results)                               \
+    {                                                                                              \
+        for (unsigned i = 0; i < count; i++)                                                       \
+            run_program(shaders[i], &programs[i], level,                                           \
+                        (crowded) ? 3 + programs[i].params.seed / 2 % 3 : 0, &results[i]);         \
+        return true;                                                                               \
+    }
+RUNNER(run_level_0, 0, false)
+RUNNER(run_level_1, 1, false)
+RUNNER(run_level_2, 2, false)
+RUNNER(run_crowded, 2, true)
 
 #define PROGRAMS .is_gpu = true, .floats_only = true, .fine_derivatives = true, .half = true
 
 const struct random_target random_targets[] = {
-    {"mali400", 2, run, PROGRAMS},
-    {"mali400-O1", 1, run, PROGRAMS},
-    {"mali400-O0", 0, run, PROGRAMS},
+    {"mali400", 2, run_level_2, PROGRAMS},
+    {"mali400-O1", 1, run_level_1, PROGRAMS},
+    {"mali400-O0", 0, run_level_0, PROGRAMS},
     {"mali400-crowded", 2, run_crowded, PROGRAMS},
     {0},
 };
