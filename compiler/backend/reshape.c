@@ -93,8 +93,9 @@ static bool shorten_power(struct reshaper *reshaper, struct ir_instr *product)
 static bool pair_booleans(struct reshaper *reshaper, struct ir_instr *last)
 {
     const struct ir_instr *middle = last->sources[0].instr;
-    if (middle->op != last->op || middle->sources[0].instr->op != last->op ||
-        last->sources[1].instr->op == last->op || middle->sources[1].instr->op == last->op)
+    if (middle->op != last->op || middle->type.count != 1 ||
+        middle->sources[0].instr->op != last->op || last->sources[1].instr->op == last->op ||
+        middle->sources[1].instr->op == last->op)
         return false;
     struct ir_builder builder = ir_builder_before(reshaper->shader, last);
     last->sources[1] =

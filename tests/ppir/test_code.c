@@ -126,6 +126,17 @@ static void scalars_are_joined_and_vectors_split(void **state UTIL_UNUSED)
     assert_result(0, 0, 1, -1, 0);
 }
 
+/* The products of steps are conjunctions: two of whole vectors, and a third of one component. */
+static void a_chain_of_conditions_may_start_in_a_vector(void **state UTIL_UNUSED)
+{
+    compile("", "vec2 inside = step(1.0, v.xy) * step(v.xy, vec2(3)) * step(2.0, v.yx);"
+                "gl_FragColor = vec4(inside.y * step(0.5, v.z), inside.x, v.x * v.w, v.y * v.z);");
+    run(2, 1, 1, 0);
+    assert_result(0, 1, 0, 0, 1);
+    run(1, 2, 1, 0);
+    assert_result(0, 0, 1, 0, 2);
+}
+
 static void the_cpu_computes_on_uniforms(void **state UTIL_UNUSED)
 {
     compile("uniform float a; uniform int n; uniform bool b;",
@@ -399,6 +410,7 @@ int main(void)
         cmocka_unit_test(modifiers_are_free),
         cmocka_unit_test(one_instruction_runs_through_all_units),
         cmocka_unit_test(scalars_are_joined_and_vectors_split),
+        cmocka_unit_test(a_chain_of_conditions_may_start_in_a_vector),
         cmocka_unit_test(the_cpu_computes_on_uniforms),
         cmocka_unit_test(an_opacity_costs_no_instruction),
         cmocka_unit_test(coordinates_keep_their_precision),
