@@ -52,6 +52,26 @@ TEST(frames_are_copied_where_no_dma_buf_will_do)
     show_frames((struct dma_buf_server_options){.version = 4, .refuses = true}, false);
 }
 
+/* It takes ten seconds, so one family will do. An endless wait meets the test's time limit. */
+TEST(frames_are_copied_only_while_the_compositor_does_not_answer)
+{
+    struct window window = window_open((struct compositor_options){.dma_buf.version = 4});
+    if (!is_mali()) {
+        window_close(&window);
+        return;
+    }
+    compositor_pause(window.compositor);
+    clear_to(RED);
+    bool swapped = eglSwapBuffers(window.display, window.surface);
+    compositor_resume(window.compositor);
+    struct compositor_record record = window_seen(&window);
+    assert_true(swapped && record.top_left == RED && !record.dma_buf);
+    clear_to(GREEN);
+    record = window_swap(&window);
+    assert_true(record.top_left == GREEN && record.dma_buf);
+    window_close(&window);
+}
+
 /* A window's rows run from the top in a dma-buf, and from the bottom elsewhere. */
 TEST(shaders_see_a_window_the_right_way_up)
 {
@@ -240,6 +260,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_are_dma_bufs_with_feedback_or_a_list),
         cmocka_unit_test(frames_are_copied_where_no_dma_buf_will_do),
+        cmocka_unit_test(frames_are_copied_only_while_the_compositor_does_not_answer),
         cmocka_unit_test(shaders_see_a_window_the_right_way_up),
         cmocka_unit_test(a_damage_region_is_drawn_and_a_mali_leaves_the_rest),
         cmocka_unit_test(a_mali_draws_into_tiles_and_needs_room_for_whole_ones),

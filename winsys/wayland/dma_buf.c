@@ -38,6 +38,9 @@ struct wayland_dma_buf {
     /* Indices of the device's modifiers: in this tranche, in this feedback, and in the last. */
     uint32_t offered, pending, chosen;
     bool refused;
+    /* A request for a buffer stays until it is answered, even once nobody waits for it. */
+    struct zwp_linux_buffer_params_v1 *request;
+    struct wl_buffer **answer; /* where the buffer is awaited, or NULL */
 };
 
 static void offer(struct wayland_dma_buf *dma_buf, uint32_t fourcc, uint64_t modifier)
@@ -182,6 +185,8 @@ void wayland_dma_buf_destroy(struct wayland_dma_buf *dma_buf)
 {
     if (!dma_buf)
         return;
+    if (dma_buf->request)
+        zwp_linux_buffer_params_v1_destroy(dma_buf->request);
     if (dma_buf->feedback)
         zwp_linux_dmabuf_feedback_v1_destroy(dma_buf->feedback);
     zwp_linux_dmabuf_v1_destroy(dma_buf->factory);
@@ -191,7 +196,7 @@ void wayland_dma_buf_destroy(struct wayland_dma_buf *dma_buf)
 
 static bool is_usable(const struct wayland_dma_buf *dma_buf)
 {
-    return dma_buf && !dma_buf->refused && dma_buf->chosen != NO_CHOICE;
+    return dma_buf && !dma_buf->refused && !dma_buf->request && dma_buf->chosen != NO_CHOICE;
 }
 
 bool wayland_dma_buf_suits(const struct wayland_dma_buf *dma_buf,
@@ -202,15 +207,16 @@ bool wayland_dma_buf_suits(const struct wayland_dma_buf *dma_buf,
     return !dma_buf || (is_usable(dma_buf) && resource->desc.modifier == chosen_layout(dma_buf));
 }
 
-struct answer {
-    struct wl_buffer *proxy;
-    bool arrived;
-};
-
-static void on_created(void *data, UTIL_UNUSED struct zwp_linux_buffer_params_v1 *request,
+static void on_created(void *data, struct zwp_linux_buffer_params_v1 *request,
                        struct wl_buffer *proxy)
 {
-    *(struct answer *)data = (struct answer){proxy, true};
+    struct wayland_dma_buf *dma_buf = data;
+    zwp_linux_buffer_params_v1_destroy(request);
+    dma_buf->request = NULL;
+    if (dma_buf->answer)
+        *dma_buf->answer = proxy;
+    else if (proxy)
+        wl_buffer_destroy(proxy);
 }
 
 static void on_failed(void *data, struct zwp_linux_buffer_params_v1 *request)
@@ -231,16 +237,20 @@ static struct wl_buffer *share(struct wayland_dma_buf *dma_buf, struct device_re
         return NULL;
     if (dma_buf->chosen == IMPLICIT)
         plane.modifier = MODIFIER_IMPLICIT;
-    struct answer answer = {0};
-    zwp_linux_buffer_params_v1_add_listener(request, &listener, &answer);
+    struct wl_buffer *proxy = NULL;
+    dma_buf->request = request;
+    dma_buf->answer = &proxy;
+    zwp_linux_buffer_params_v1_add_listener(request, &listener, dma_buf);
     zwp_linux_buffer_params_v1_add(request, plane.fd, 0, plane.offset, plane.stride,
                                    (uint32_t)(plane.modifier >> 32), (uint32_t)plane.modifier);
     zwp_linux_buffer_params_v1_create(request, (int32_t)resource->desc.width,
                                       (int32_t)resource->desc.height, dma_buf->fourcc, 0);
-    while (!answer.arrived && wayland_dispatch(dma_buf->connection, dma_buf->queue, -1))
+    int64_t deadline = wayland_deadline(WAYLAND_ANSWER_MILLISECONDS);
+    while (dma_buf->request &&
+           wayland_dispatch_until(dma_buf->connection, dma_buf->queue, deadline))
         ;
-    zwp_linux_buffer_params_v1_destroy(request);
-    return answer.proxy;
+    dma_buf->answer = NULL;
+    return proxy;
 }
 
 bool wayland_dma_buf_fill(struct wayland_dma_buf *dma_buf, struct device *device,
@@ -257,7 +267,7 @@ bool wayland_dma_buf_fill(struct wayland_dma_buf *dma_buf, struct device *device
         *buffer = (struct wayland_buffer){.resource = resource, .proxy = proxy};
     } else if (resource) {
         util_debug(UTIL_DEBUG_DEVICE, "the compositor took no dma-buf, so frames are copied");
-        dma_buf->refused = true;
+        dma_buf->refused = !dma_buf->request;
         device_resource_unref(resource);
     }
     return proxy;

@@ -27,7 +27,7 @@ void wayland_ignore_removal(void *data, struct wl_registry *registry, uint32_t n
 bool wayland_dispatch(struct wl_display *connection, struct wl_event_queue *queue,
                       int milliseconds);
 
-/* How long a compositor may take to answer a sync. */
+/* How long a compositor may take to answer a sync, or a request for a buffer. */
 enum { WAYLAND_ANSWER_MILLISECONDS = 10000 };
 
 int64_t wayland_deadline(int milliseconds);
