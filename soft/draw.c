@@ -84,9 +84,8 @@ static const void *copy_uniforms(struct soft_queue *queue, const struct device_d
 static const struct sampler_texture *copy_textures(struct soft_queue *queue,
                                                    const struct device_draw *draw)
 {
-    const struct compiler_program *program = draw->pipeline->program->source;
-    uint32_t slots =
-        program->samplers_read[COMPILER_VERTEX] | program->samplers_read[COMPILER_FRAGMENT];
+    const struct device_program *program = draw->pipeline->program;
+    uint32_t slots = device_samplers_read(program);
     size_t count = slots ? 32 - (size_t)__builtin_clz(slots) : 0;
     struct sampler_texture *table = soft_allocate(&queue->memory, count * sizeof(*table));
     if (!table)
@@ -103,6 +102,9 @@ static const struct sampler_texture *copy_textures(struct soft_queue *queue,
             return NULL;
         use->sampled = true;
         table[slot] = soft_resource(resource)->texture;
+        queue->vertices_sample_import |=
+            soft_resource(resource)->dma_buf >= 0 &&
+            program->source->samplers_read[COMPILER_VERTEX] >> slot & 1;
         queue->feedback |= soft_is_attached(&queue->pass, resource);
     }
     return table;

@@ -1,4 +1,5 @@
 /* Running recorded work on all threads: first the chunks, then the tiles. */
+#include "device/dma_buf.h"
 #include "soft/geometry.h"
 #include "soft/tile.h"
 
@@ -152,6 +153,16 @@ static enum device_result render_pass(struct soft_queue *queue)
     return work.result;
 }
 
+static void visit_dma_bufs(const struct soft_queue *queue, void (*visit)(int fd, bool write))
+{
+    for (unsigned i = 0; queue->pass.open && i < COMPILER_MAX_TARGETS; i++)
+        if (queue->pass.desc.colors[i].resource)
+            visit(soft_resource(queue->pass.desc.colors[i].resource)->dma_buf, true);
+    for (uint32_t i = 0; queue->uses.count && i < queue->uses.capacity; i++)
+        if (queue->uses.slots[i].resource)
+            visit(soft_resource(queue->uses.slots[i].resource)->dma_buf, false);
+}
+
 enum device_result soft_render(struct soft_queue *queue, uint32_t discard)
 {
     struct soft_pass *pass = &queue->pass;
@@ -163,9 +174,11 @@ enum device_result soft_render(struct soft_queue *queue, uint32_t discard)
         pass->attachments[i].store = kept[0] | kept[1] | kept[2] | kept[3];
     }
 
+    visit_dma_bufs(queue, device_dma_buf_begin);
     enum device_result result = soft_bin(queue);
     if (result == DEVICE_OK)
         result = render_pass(queue);
+    visit_dma_bufs(queue, device_dma_buf_end);
 
     /* If the pass goes on, it starts from what was stored. */
     util_for_each_bit (i, pass->present) {

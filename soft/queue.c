@@ -1,8 +1,6 @@
 /* Queues and their passes. */
 #include "soft/queue.h"
 
-#include "device/dma_buf.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +24,7 @@ static void forget_draws(struct soft_queue *queue)
     queue->pipelines = NULL;
     queue->shading = NULL;
     queue->attributes = NULL;
-    queue->feedback = false;
+    queue->feedback = queue->vertices_sample_import = false;
     soft_uses_clear(&queue->uses);
     soft_memory_reset(&queue->memory);
 }
@@ -131,21 +129,9 @@ struct soft_chunk *soft_add_chunk(struct soft_queue *queue)
     return &queue->chunks[queue->chunk_count++];
 }
 
-static void visit_dma_bufs(const struct soft_queue *queue, void (*visit)(int fd, bool write))
-{
-    for (unsigned i = 0; queue->pass.open && i < COMPILER_MAX_TARGETS; i++)
-        if (queue->pass.desc.colors[i].resource)
-            visit(soft_resource(queue->pass.desc.colors[i].resource)->dma_buf, true);
-    for (uint32_t i = 0; queue->uses.count && i < queue->uses.capacity; i++)
-        if (queue->uses.slots[i].resource)
-            visit(soft_resource(queue->uses.slots[i].resource)->dma_buf, false);
-}
-
 enum device_result soft_finish(struct soft_queue *queue, uint32_t discard)
 {
-    visit_dma_bufs(queue, device_dma_buf_begin);
     enum device_result result = soft_render(queue, discard);
-    visit_dma_bufs(queue, device_dma_buf_end);
     forget_draws(queue);
     return result;
 }
@@ -171,7 +157,7 @@ enum device_result soft_settle(struct soft_queue *queue, struct device_resource 
         return result;
     }
     const struct soft_use *use = write ? soft_uses_find(&queue->uses, resource) : NULL;
-    if (use && use->sampled)
+    if (use && (use->sampled || queue->vertices_sample_import))
         return soft_finish(queue, 0);
     return use && use->fetched == queue->round ? soft_bin(queue) : DEVICE_OK;
 }

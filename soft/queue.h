@@ -131,6 +131,8 @@ struct soft_queue {
     const struct kernel_attribute *attributes;
     bool feedback; /* it samples an attachment */
 
+    bool vertices_sample_import; /* so binning must be inside soft_render()'s access to dma-bufs */
+
     struct soft_scratch bins;
     struct soft_thread threads[];
 };

@@ -1,8 +1,12 @@
 /* Recorded work behaves as if each call had finished before the next began. */
 #include "tests/soft/scene.h"
 
+#include <linux/dma-buf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static struct scene scene;
 static struct picture observed, expected;
@@ -170,6 +174,49 @@ static void a_long_indexed_draw_loses_nothing(void **state UTIL_UNUSED)
     assert_pictures_equal(&observed, &expected);
 }
 
+/* What another device has written to a dma-buf. The CPU sees it only during an access. */
+static const uint32_t written = 0xff204080;
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int ioctl(int file, unsigned long request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    const struct dma_buf_sync *sync = va_arg(arguments, const struct dma_buf_sync *);
+    va_end(arguments);
+    uint32_t seen = request != DMA_BUF_IOCTL_SYNC || sync->flags & DMA_BUF_SYNC_END ? 0 : written;
+    return pwrite(file, &seen, sizeof(seen), 0) == sizeof(seen) ? 0 : -1;
+}
+
+/* A write to a draw's buffer, and a draw that fills the pass, both run work before the flush. */
+static void a_dma_buf_is_read_only_during_an_access(void **state UTIL_UNUSED)
+{
+    enum { POINTS_IN_A_PASS = 1 << 18 };
+    struct device_resource_desc desc = {.format = UTIL_FORMAT_R8G8B8A8, .usage = DEVICE_USE_SAMPLE};
+    struct device_dma_buf plane = {.fd = memfd_create("texel", MFD_CLOEXEC), .stride = 4};
+    struct device_resource **texture = &scene.bindings.textures[0].resource;
+    assert_int_equal(ftruncate(plane.fd, plane.stride), 0);
+    assert_int_equal(device_resource_import(scene.device, &desc, &plane, texture), DEVICE_OK);
+    close(plane.fd);
+    scene.state.samplers[0].format = UTIL_FORMAT_R8G8B8A8;
+    scene_use(&scene,
+              "attribute vec4 position; uniform sampler2D s; varying vec4 v;"
+              "void main() { gl_Position = position; v = texture2D(s, vec2(0)); }",
+              "varying highp vec4 v; void main() { gl_FragColor = v; }");
+    struct device_resource *buffer = bind_buffer(sizeof(struct vertex));
+    for (int i = 0; i < 2; i++) {
+        *(struct vertex *)device_map_buffer(scene.queue, buffer, 0, sizeof(struct vertex)) =
+            pixel_point(i, 0);
+        struct device_draw draw = scene_prepare(&scene, DEVICE_POINTS, i ? POINTS_IN_A_PASS : 1);
+        assert_int_equal(device_draw(scene.queue, &draw), DEVICE_OK);
+        expected.pixels[0][i] = written;
+    }
+    device_resource_unref(buffer);
+    device_resource_unref(*texture);
+    scene_read(&scene, &observed);
+    assert_pictures_equal(&observed, &expected);
+}
+
 static void an_endless_shader_loses_the_queue(void **state UTIL_UNUSED)
 {
     scene_use(&scene, NULL,
@@ -188,6 +235,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_draw_sees_its_buffer_as_it_was, begin, end),
         cmocka_unit_test_setup_teardown(a_draw_sees_its_texture_as_it_was, begin, end),
         cmocka_unit_test_setup_teardown(a_long_indexed_draw_loses_nothing, begin, end),
+        cmocka_unit_test_setup_teardown(a_dma_buf_is_read_only_during_an_access, begin, end),
         cmocka_unit_test_setup_teardown(an_endless_shader_loses_the_queue, begin, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
