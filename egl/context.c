@@ -278,6 +278,8 @@ bool egl_check_device(struct egl_call *call, enum device_result result)
 {
     if (result == DEVICE_LOST)
         return egl_fail(call, EGL_CONTEXT_LOST, "the device is lost");
+    if (result == DEVICE_DOES_NOT_FIT)
+        return egl_fail(call, EGL_BAD_ALLOC, "a program does not fit the device");
     return result == DEVICE_OK || egl_fail(call, EGL_BAD_ALLOC, "the device is out of memory");
 }
 

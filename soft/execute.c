@@ -28,7 +28,7 @@ static enum device_result wait_for_kernels(struct work *work, enum compiler_stag
     for (const struct soft_held_pipeline *held = first; held; held = held->next) {
         struct device_variant *variant = held->pipeline->variants[stage];
         if (!device_variant_code(variant))
-            return DEVICE_OUT_OF_MEMORY;
+            return device_variant_check(variant, NULL);
         work->kernel_scratch =
             UTIL_MAX(work->kernel_scratch, compiler_kernel_info(variant->code)->scratch_bytes);
     }

@@ -154,8 +154,9 @@ static enum device_result map(struct device_queue *queue, struct device_image im
                               struct device_rect rect, bool write, struct util_pixels *pixels)
 {
     /* A lost queue has no more work to wait for, and its program may still fill its objects. */
-    if (soft_settle(soft_queue(queue), image.resource, write) == DEVICE_OUT_OF_MEMORY)
-        return DEVICE_OUT_OF_MEMORY;
+    enum device_result settled = soft_settle(soft_queue(queue), image.resource, write);
+    if (settled != DEVICE_OK && settled != DEVICE_LOST)
+        return settled;
     struct soft_surface surface = surface_at(image.resource, image.level, image.layer);
     device_dma_buf_begin(soft_resource(image.resource)->dma_buf, write);
     if (write && surface.solids) {

@@ -217,6 +217,18 @@ static void a_dma_buf_is_read_only_during_an_access(void **state UTIL_UNUSED)
     assert_pictures_equal(&observed, &expected);
 }
 
+static void a_kernel_that_cannot_be_made_is_no_lack_of_memory(void **state UTIL_UNUSED)
+{
+    scene_use(&scene, NULL,
+              "uniform sampler2D s; void main() { gl_FragColor = texture2D(s, vec2(0)); }");
+    scene.state.samplers[0].format = UTIL_FORMAT_R8G8B8; /* which the sampler refuses */
+    scene_fill(&scene, 0, (float[4]){0});
+    struct util_pixels pixels = {observed.pixels, 4, UTIL_FORMAT_R8G8B8A8};
+    assert_int_equal(device_read_image(scene.queue, scene.pass.colors[0],
+                                       (struct device_rect){0, 0, 1, 1}, pixels),
+                     DEVICE_DOES_NOT_FIT);
+}
+
 static void an_endless_shader_loses_the_queue(void **state UTIL_UNUSED)
 {
     scene_use(&scene, NULL,
@@ -236,6 +248,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_draw_sees_its_texture_as_it_was, begin, end),
         cmocka_unit_test_setup_teardown(a_long_indexed_draw_loses_nothing, begin, end),
         cmocka_unit_test_setup_teardown(a_dma_buf_is_read_only_during_an_access, begin, end),
+        cmocka_unit_test_setup_teardown(a_kernel_that_cannot_be_made_is_no_lack_of_memory, begin,
+                                        end),
         cmocka_unit_test_setup_teardown(an_endless_shader_loses_the_queue, begin, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
