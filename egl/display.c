@@ -5,8 +5,6 @@
 #include "egl/object.h"
 #include "util/log.h"
 
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Only its address matters: it is the EGLDeviceEXT. */
@@ -138,19 +136,19 @@ EGLBoolean egl_api_QueryDeviceAttribEXT(EGLDeviceEXT handle, EGLint name,
  * path is empty for the CPU, and for a device that cannot be opened. */
 static const char *find_node(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static char node[sizeof(((struct device *)NULL)->node)];
-    static bool known;
+    static _Atomic bool known;
     egl_watch_forks();
-    pthread_mutex_lock(&lock);
     struct device *device = known ? NULL : egl_device_open(&(struct util_error){0});
     if (device) {
-        memcpy(node, device->node, sizeof(node));
+        egl_lock();
+        if (!known)
+            memcpy(node, device->node, sizeof(node));
         known = true;
+        egl_unlock();
         egl_device_unref(device);
     }
-    pthread_mutex_unlock(&lock);
-    return node;
+    return known ? node : "";
 }
 
 const char *egl_api_QueryDeviceStringEXT(EGLDeviceEXT handle, EGLint name)
