@@ -17,7 +17,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 enum { SET_MDWE = 65, MDWE_REFUSE_EXEC_GAIN = 1, SKIPPED = 77, THREADS = 4 };
 
@@ -156,7 +155,7 @@ static void list(void)
     struct util_text assembly = {0}, object = {0};
     struct compiler_kernel_params params = {.assembly = &assembly, .object = &object};
     struct compiler_kernel_info info = draw(create(1, params, COMPILER_LAYOUT_SOA), 255);
-    CHECK(strstr(util_text_string(&assembly), "\tretq"));
+    CHECK(strstr(util_text_string(&assembly), "kernel:"));
     CHECK(info.instructions > 5 && info.instructions < info.bytes);
     CHECK(info.registers > 0 && info.registers <= 8 && info.spills == 0);
     CHECK(object.length > info.bytes && memcmp(object.data, ELFMAG, SELFMAG) == 0);

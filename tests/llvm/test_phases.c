@@ -8,9 +8,11 @@
 
 enum { KERNELS = 80, ROWS = 4, ROW_BYTES = IR_MAX_LANES * 4, MAX_ITERATIONS = 70 };
 
+/* At the offsets that the kernels name, with pointers of either size. */
 struct input {
-    uint32_t *depth, *color;
-    uint32_t bytes;
+    _Alignas(8) uint32_t *depth;
+    _Alignas(8) uint32_t *color;
+    _Alignas(8) uint32_t bytes;
     uint32_t words[MAX_ITERATIONS + 64];
 };
 

@@ -3,6 +3,7 @@
 #include "tests/soft/scene.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -246,11 +247,8 @@ static void varyings_are_perspective_correct_across_the_near_plane(void **state 
 
 int main(void)
 {
-#ifdef __x86_64__
-    static char narrow[] = "DRMSHADER_ISA=sse2";
-#else
-    static char narrow[] = "DRMSHADER_ISA=baseline";
-#endif
+    char narrow[32];
+    snprintf(narrow, sizeof(narrow), "DRMSHADER_ISA=%s", compiler_isa_name(COMPILER_ISA_BASELINE));
     static char many_threads[] = "DRMSHADER_THREADS=5";
     const struct CMUnitTest tests[] = {
         TEST(triangles_cover_the_right_pixels, many_threads),
