@@ -125,13 +125,6 @@ bool device_fence_wait(struct device_fence *fence, uint64_t nanoseconds)
     return !fence || fence->device->impl->fence->wait(fence, nanoseconds);
 }
 
-struct device_fence *device_fence_ref(struct device_fence *fence)
-{
-    if (fence)
-        atomic_fetch_add_explicit(&fence->references, 1, memory_order_relaxed);
-    return fence;
-}
-
 void device_fence_unref(struct device_fence *fence)
 {
     if (fence && atomic_fetch_sub(&fence->references, 1) == 1)

@@ -349,7 +349,6 @@ struct device_fence {
 /* Starts all recorded work. If `fence` is set, it receives one for that work, or NULL when the work
  * is already done. */
 enum device_result device_flush(struct device_queue *queue, struct device_fence **fence);
-/* These accept NULL, which is signalled. The wait returns false if the time ran out. */
+/* Both accept NULL, which is signalled. The wait returns false if the time ran out. */
 bool device_fence_wait(struct device_fence *fence, uint64_t nanoseconds);
-struct device_fence *device_fence_ref(struct device_fence *fence);
 void device_fence_unref(struct device_fence *fence);

@@ -13,8 +13,6 @@ static bool fit_image(struct device_resource **image, struct device *device,
         .format = format,
         .width = width,
         .height = height,
-        .layers = 1,
-        .levels = 1,
         .samples = samples,
         .usage = DEVICE_USE_RENDER,
     };
@@ -134,8 +132,7 @@ void egl_frame_init(struct egl_surface *surface)
 
 void egl_frame_finish(struct egl_surface *surface)
 {
-    if (surface->copy_queue)
-        device_queue_destroy(surface->copy_queue);
+    device_queue_destroy(surface->copy_queue);
     device_resource_unref(surface->image);
     device_resource_unref(surface->multisampled);
     device_resource_unref(surface->depth_stencil);

@@ -7,9 +7,9 @@
 
 _Thread_local struct gles_context *gles_current;
 
-char *gles_extensions(const struct device *device)
+/* Separated by spaces. The caller frees it. */
+static char *list_extensions(const struct device_caps *caps)
 {
-    const struct device_caps *caps = &device->caps;
     struct util_text text = {0};
 #define SAMPLES(format) (caps->formats[UTIL_FORMAT_##format] & DEVICE_USE_SAMPLE)
 #define RENDERS(format) (caps->formats[UTIL_FORMAT_##format] & DEVICE_USE_RENDER)
@@ -81,7 +81,7 @@ struct gles_context *gles_context_create(const struct gles_context_params *param
         context->attribute_values[i][3] = 1;
 
     context->queue = device_queue_create(params->device);
-    context->extensions = gles_extensions(params->device);
+    context->extensions = list_extensions(context->caps);
     if (!context->queue || !context->extensions || !create_default_objects(context)) {
         gles_context_destroy(context);
         return NULL;
@@ -91,8 +91,7 @@ struct gles_context *gles_context_create(const struct gles_context_params *param
 
 void gles_context_destroy(struct gles_context *context)
 {
-    if (context->queue)
-        device_queue_destroy(context->queue);
+    device_queue_destroy(context->queue);
     gles_translated_release(context);
     gles_use_program(context, 0);
     for (unsigned kind = 0; kind < GLES_TEXTURE_KINDS; kind++) {

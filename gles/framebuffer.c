@@ -215,7 +215,7 @@ static struct completeness check_completeness(const struct gles_context *context
         else if (!(context->caps->formats[image->format->storage] & DEVICE_USE_RENDER))
             result = (struct completeness){GL_FRAMEBUFFER_UNSUPPORTED,
                                            "the device cannot render to an attachment's format"};
-        else if (image->storage.resource && image->storage.resource->lacks_room)
+        else if (image->storage.resource->lacks_room)
             result = (struct completeness){GL_FRAMEBUFFER_UNSUPPORTED,
                                            "an attachment's dma-buf has no room for whole tiles"};
     }

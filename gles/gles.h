@@ -77,6 +77,3 @@ enum gles_export_result gles_export_image(struct gles_context *context, uint32_t
 
 /* Returns NULL for a name that is not ours. Thread-safe. */
 void *gles_get_proc_address(const char *name);
-
-/* The space-separated extensions that a context on this device has. The caller frees it. */
-char *gles_extensions(const struct device *device);

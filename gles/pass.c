@@ -70,9 +70,6 @@ static enum device_result merge(struct gles_context *context, uint32_t undefined
         .format = UTIL_FORMAT_Z24S8,
         .width = pass->target.width,
         .height = pass->target.height,
-        .layers = 1,
-        .levels = 1,
-        .samples = 1,
         .usage = DEVICE_USE_RENDER,
     };
     pass->merged = device_resource_create(context->device, &desc);

@@ -56,7 +56,6 @@ static struct device_resource *create_resource(struct device *device,
         .height = image->height,
         .layers = faces,
         .levels = levels,
-        .samples = 1,
         .usage = usage & device->caps.formats[image->format->storage],
     };
     return device_resource_create(device, &desc);
@@ -75,8 +74,7 @@ static bool has_place_for(const struct device_resource *resource,
     const struct device_resource_desc *desc = &resource->desc;
     return image->format && desc->format == image->format->storage &&
            (desc->target == COMPILER_TARGET_CUBE) == (texture->kind == GLES_TEXTURE_CUBE) &&
-           place.level < UTIL_MAX(desc->levels, 1) &&
-           is_level_of(image, place.level, desc->width, desc->height);
+           place.level < desc->levels && is_level_of(image, place.level, desc->width, desc->height);
 }
 
 static enum device_result copy_whole(struct device_queue *queue, struct device_image to,

@@ -29,7 +29,6 @@ struct kernel_interface {
     uint32_t uniform_offsets[COMPILER_MAX_UNIFORM_BUFFERS + 1];
     bool drops_fragments; /* it discards, or writes the sample mask */
     bool linear_varyings, fragment_loops;
-    uint8_t targets_written;
 };
 
 /* A draw */

@@ -95,9 +95,4 @@ void compiler_kernel_interface(const struct compiler_program *program,
     }
     for (unsigned i = 0; i < fragment->input_count; i++)
         interface->linear_varyings |= fragment->inputs[i].interpolation == IR_INTERPOLATE_LINEAR;
-    for (unsigned i = 0; i < COMPILER_MAX_TARGETS; i++) {
-        if (kernel_has_output(fragment, IR_SEMANTIC_COLOR,
-                              fragment->properties.color_broadcast ? 0 : i))
-            interface->targets_written |= 1U << i;
-    }
 }

@@ -21,14 +21,15 @@ struct ir_shader *kernel_specialize(const struct compiler_program *program,
     return shader;
 }
 
-struct ir_ref kernel_cast(struct ir_builder *builder, struct ir_ref value, enum ir_base base)
+/* The same bits in another type. */
+static struct ir_ref cast(struct ir_builder *builder, struct ir_ref value, enum ir_base base)
 {
     if (value.instr->type.base == base)
         return value;
     if (value.instr->type.base == IR_BOOL)
-        return kernel_cast(builder, ir_b2i(builder, value), base);
+        return cast(builder, ir_b2i(builder, value), base);
     if (base == IR_BOOL)
-        return ir_ine(builder, kernel_cast(builder, value, IR_INT), ir_int(builder, 0));
+        return ir_ine(builder, cast(builder, value, IR_INT), ir_int(builder, 0));
     return base == IR_INT ? ir_to_bits(builder, value) : ir_from_bits(builder, value);
 }
 
@@ -47,7 +48,7 @@ struct ir_ref kernel_output(struct kernel_lowering *lowering, enum ir_semantic s
     for (unsigned i = 0; i < count; i++) {
         bool last = first + i == 3;
         if (slot >= 0 && lowering->outputs[slot][first + i].instr)
-            parts[i] = kernel_cast(builder, lowering->outputs[slot][first + i], base);
+            parts[i] = cast(builder, lowering->outputs[slot][first + i], base);
         else
             parts[i] = base == IR_INT ? ir_int(builder, last) : ir_float(builder, last);
     }
@@ -88,10 +89,10 @@ void kernel_insert_stage(struct kernel_lowering *lowering, kernel_input_function
         builder.precision = IR_HIGH;
         if (instr->op == IR_OP_LOAD_INPUT || instr->op == IR_OP_LOAD_SYSTEM) {
             struct ir_ref value = ir_channels(input(data, &builder, instr), 0, instr->type.count);
-            ir_replace(instr, kernel_cast(&builder, value, instr->type.base));
+            ir_replace(instr, cast(&builder, value, instr->type.base));
         } else if (instr->op == IR_OP_LOAD_UNIFORM) {
             struct ir_ref value = load_uniform(lowering, &builder, instr);
-            ir_replace(instr, kernel_cast(&builder, value, instr->type.base));
+            ir_replace(instr, cast(&builder, value, instr->type.base));
         } else if (instr->op == IR_OP_STORE_OUTPUT) {
             struct ir_ref *output = &lowering->outputs[instr->port.slot][instr->port.component];
             for (unsigned i = 0; i < instr->sources[0].count; i++)

@@ -49,9 +49,6 @@ struct ir_ref kernel_output(struct kernel_lowering *lowering, enum ir_semantic s
                             unsigned index, enum ir_base base, unsigned first, unsigned count);
 bool kernel_has_output(const struct ir_shader *shader, enum ir_semantic semantic, unsigned index);
 
-/* The same bits in another type. */
-struct ir_ref kernel_cast(struct ir_builder *builder, struct ir_ref value, enum ir_base base);
-
 /* Both leave the cursor of `each` at the loop's end. */
 void kernel_build_vertex(struct kernel_lowering *lowering);
 void kernel_build_fragment(struct kernel_lowering *lowering, bool packed);
