@@ -115,6 +115,11 @@ struct device_image {
     uint32_t level, layer; /* samples of a multisample texture are written as layers */
 };
 
+static inline uint32_t device_level_size(uint32_t size, uint32_t level)
+{
+    return UTIL_MAX(size >> level, 1U);
+}
+
 struct device_rect {
     int32_t x, y, width, height;
 };

@@ -141,8 +141,3 @@ static inline void device_unmap(struct device_queue *queue, struct device_image 
     if (queue->device->impl->resource->unmap)
         queue->device->impl->resource->unmap(queue, image, rect, write, pixels);
 }
-
-static inline uint32_t device_level_size(uint32_t size, uint32_t level)
-{
-    return UTIL_MAX(size >> level, 1U);
-}

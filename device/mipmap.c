@@ -116,24 +116,19 @@ static void shrink(void *levels, uint32_t first, uint32_t count)
         shrink_bytes(to, from, first, first + count, format->bytes);
 }
 
-static struct device_rect whole(const struct level *level)
+static struct device_rect level_rect(const struct device_resource_desc *desc, uint32_t level)
 {
-    return (struct device_rect){0, 0, (int32_t)level->width, (int32_t)level->height};
+    return (struct device_rect){0, 0, (int32_t)device_level_size(desc->width, level),
+                                (int32_t)device_level_size(desc->height, level)};
 }
 
 static enum device_result map_level(struct device_queue *queue, struct device_image image,
                                     struct level *level)
 {
-    level->width = device_level_size(image.resource->desc.width, image.level);
-    level->height = device_level_size(image.resource->desc.height, image.level);
-    return queue->device->impl->resource->map(queue, image, whole(level), image.level > 0,
-                                              &level->pixels);
-}
-
-static struct device_rect level_rect(const struct device_resource_desc *desc, uint32_t level)
-{
-    return (struct device_rect){0, 0, (int32_t)device_level_size(desc->width, level),
-                                (int32_t)device_level_size(desc->height, level)};
+    struct device_rect rect = level_rect(&image.resource->desc, image.level);
+    level->width = (uint32_t)rect.width;
+    level->height = (uint32_t)rect.height;
+    return queue->device->impl->resource->map(queue, image, rect, image.level > 0, &level->pixels);
 }
 
 static enum device_result shrink_on_device(struct device_queue *queue,
@@ -168,8 +163,8 @@ enum device_result device_generate_mipmaps(struct device_queue *queue,
                     util_pool_split(queue->device->pool, level.height, bytes * 2 * larger.width,
                                     shrink, (struct level[]){larger, level});
             }
-            device_unmap(queue, (struct device_image){texture, index, layer}, whole(&larger),
-                         index > 0, larger.pixels);
+            device_unmap(queue, (struct device_image){texture, index, layer},
+                         level_rect(&texture->desc, index), index > 0, larger.pixels);
             larger = level;
         }
     }

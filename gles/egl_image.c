@@ -15,8 +15,8 @@ static bool import(struct gles_context *context, void *handle, uint32_t usage,
     const struct device_resource_desc *desc = &found.resource->desc;
     *image = (struct gles_image){
         .format = gles_format_from_storage(desc->format),
-        .width = UTIL_MAX(desc->width >> found.level, 1),
-        .height = UTIL_MAX(desc->height >> found.level, 1),
+        .width = device_level_size(desc->width, found.level),
+        .height = device_level_size(desc->height, found.level),
         .storage = found,
         .written = true,
         .sibling = true,

@@ -144,13 +144,9 @@ void gles_rotate_pixels(struct util_pixels pixels, uint32_t width, uint32_t heig
 
 bool gles_clip_rect(struct device_rect *rect, uint32_t width, uint32_t height)
 {
-    int64_t left = UTIL_MAX(rect->x, 0), bottom = UTIL_MAX(rect->y, 0);
-    int64_t right = UTIL_MIN((int64_t)rect->x + rect->width, (int64_t)width);
-    int64_t top = UTIL_MIN((int64_t)rect->y + rect->height, (int64_t)height);
-    if (left >= right || bottom >= top) {
-        *rect = (struct device_rect){0};
-        return false;
-    }
-    *rect = (struct device_rect){left, bottom, right - left, top - bottom};
-    return true;
+    *rect = device_intersect(*rect, (struct device_rect){0, 0, width, height});
+    if (rect->width && rect->height)
+        return true;
+    *rect = (struct device_rect){0};
+    return false;
 }

@@ -351,8 +351,8 @@ void gles_generate_mipmap(struct gles_context *context, GLenum target)
     for (uint32_t face = 0; face < gles_texture_faces(texture); face++) {
         for (uint32_t level = 1; level < levels; level++) {
             struct gles_image image = *base;
-            image.width = UTIL_MAX(base->width >> level, 1);
-            image.height = UTIL_MAX(base->height >> level, 1);
+            image.width = device_level_size(base->width, level);
+            image.height = device_level_size(base->height, level);
             image.storage =
                 (struct device_image){device_resource_ref(base->storage.resource), level, face};
             image.written = true;

@@ -19,8 +19,8 @@ bool gles_texture_uses_mipmaps(const struct gles_texture *texture)
 static bool is_level_of(const struct gles_image *image, uint32_t level, uint32_t width,
                         uint32_t height)
 {
-    return image->width == UTIL_MAX(width >> level, 1) &&
-           image->height == UTIL_MAX(height >> level, 1);
+    return image->width == device_level_size(width, level) &&
+           image->height == device_level_size(height, level);
 }
 
 bool gles_texture_is_consistent(const struct gles_texture *texture, uint32_t levels)

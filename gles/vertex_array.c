@@ -8,17 +8,17 @@ enum { CORE_HALF_FLOAT = 0x140B };
 
 static const struct attribute_type {
     GLenum name;
-    uint8_t type, bytes;
+    uint8_t type;
     bool integer;
 } attribute_types[] = {
-    {GL_FLOAT, COMPILER_ATTRIBUTE_FLOAT, 4, false},
-    {GL_UNSIGNED_BYTE, COMPILER_ATTRIBUTE_UINT8, 1, true},
-    {GL_BYTE, COMPILER_ATTRIBUTE_INT8, 1, true},
-    {GL_UNSIGNED_SHORT, COMPILER_ATTRIBUTE_UINT16, 2, true},
-    {GL_SHORT, COMPILER_ATTRIBUTE_INT16, 2, true},
-    {GL_FIXED, COMPILER_ATTRIBUTE_FIXED, 4, false},
-    {GL_HALF_FLOAT_OES, COMPILER_ATTRIBUTE_HALF, 2, false},
-    {CORE_HALF_FLOAT, COMPILER_ATTRIBUTE_HALF, 2, false},
+    {GL_FLOAT, COMPILER_ATTRIBUTE_FLOAT, false},
+    {GL_UNSIGNED_BYTE, COMPILER_ATTRIBUTE_UINT8, true},
+    {GL_BYTE, COMPILER_ATTRIBUTE_INT8, true},
+    {GL_UNSIGNED_SHORT, COMPILER_ATTRIBUTE_UINT16, true},
+    {GL_SHORT, COMPILER_ATTRIBUTE_INT16, true},
+    {GL_FIXED, COMPILER_ATTRIBUTE_FIXED, false},
+    {GL_HALF_FLOAT_OES, COMPILER_ATTRIBUTE_HALF, false},
+    {CORE_HALF_FLOAT, COMPILER_ATTRIBUTE_HALF, false},
 };
 
 static void init_vertex_array(struct gles_object *object)
@@ -112,7 +112,7 @@ void gles_vertex_attrib_pointer(struct gles_context *context, GLuint index, GLin
                                              : COMPILER_ATTRIBUTE_SCALED,
         .count = (uint8_t)size,
     };
-    attribute->step = (uint32_t)(stride ? stride : size * found->bytes);
+    attribute->step = stride ? (uint32_t)stride : compiler_attribute_bytes(attribute->format);
     context->dirty |= GLES_DIRTY_ATTRIBUTES;
 }
 

@@ -125,9 +125,9 @@ static inline void soft_bin_primitive(struct soft_geometry *geometry,
 }
 
 /* Completes a primitive whose bounds and planes are set, and bins it. */
-static inline __attribute__((always_inline)) void
-soft_add_primitive(struct soft_geometry *geometry, struct kernel_primitive *primitive,
-                   struct soft_corners corners)
+static UTIL_ALWAYS_INLINE void soft_add_primitive(struct soft_geometry *geometry,
+                                                  struct kernel_primitive *primitive,
+                                                  struct soft_corners corners)
 {
     const struct soft_vertex *vertices[] = {soft_vertex(geometry, corners.slots[0]),
                                             soft_vertex(geometry, corners.slots[1]),

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { PLANE_WORDS = KERNEL_PLANE_BYTES / 4 };
-
 static soft_solid *find_solid(const struct soft_surface *surface, struct device_rect rect)
 {
     if (!surface->solids)
@@ -75,7 +73,7 @@ void soft_planes_make_resident(struct soft_planes *planes, bool replaced)
     if (content == SOFT_RESIDENT || replaced)
         return;
     for (uint32_t sample = 0; sample < surface->samples; sample++) {
-        uint32_t *words = planes->words + (size_t)sample * surface->words * PLANE_WORDS;
+        uint32_t *words = planes->words + (size_t)sample * surface->words * SOFT_PLANE_WORDS;
         if (content == SOFT_IN_MEMORY) {
             planes->routines->load(words, corner(surface, planes->rect, sample), surface,
                                    planes->rect);
@@ -83,7 +81,7 @@ void soft_planes_make_resident(struct soft_planes *planes, bool replaced)
         }
         /* What is undefined is filled too, so that no other image's pixels show. */
         for (size_t i = 0; i < surface->words; i++)
-            planes->routines->fill(words + i * PLANE_WORDS, planes->value[i],
+            planes->routines->fill(words + i * SOFT_PLANE_WORDS, planes->value[i],
                                    (size_t)UTIL_ALIGN(planes->rect.height, 4) * KERNEL_TILE);
     }
 }
@@ -110,7 +108,7 @@ void soft_planes_clear(struct soft_planes *planes, const struct soft_fill *fill,
     soft_planes_make_resident(planes, false);
     const struct soft_surface *surface = &planes->attachment->surface;
     for (size_t plane = 0; plane < (size_t)surface->words * surface->samples; plane++) {
-        uint32_t *words = planes->words + plane * PLANE_WORDS;
+        uint32_t *words = planes->words + plane * SOFT_PLANE_WORDS;
         uint32_t mask = fill->mask[plane % surface->words],
                  value = fill->value[plane % surface->words];
         for (int32_t y = low; y <= high; y++) {
@@ -154,7 +152,8 @@ static void store(const struct soft_planes *planes, const struct soft_surface *s
             result = planes->value[0];
     } else {
         for (uint32_t sample = 0; sample < surface->samples; sample++)
-            planes->routines->store(planes->words + (size_t)sample * surface->words * PLANE_WORDS,
+            planes->routines->store(planes->words +
+                                        (size_t)sample * surface->words * SOFT_PLANE_WORDS,
                                     corner(surface, rect, sample), surface, rect);
     }
     if (solid && *solid != result)
@@ -172,19 +171,19 @@ static void average(const struct soft_planes *planes)
         planes->routines->average_bytes(planes->words);
         return;
     }
-    for (uint32_t *pixel = planes->words; pixel < planes->words + PLANE_WORDS; pixel++) {
+    for (uint32_t *pixel = planes->words; pixel < planes->words + SOFT_PLANE_WORDS; pixel++) {
         union util_color mean = {0}, color;
         uint32_t words[4];
         for (size_t sample = 0; sample < KERNEL_MAX_SAMPLES; sample++) {
             for (size_t i = 0; i < surface->words; i++)
-                words[i] = pixel[(sample * surface->words + i) * PLANE_WORDS];
+                words[i] = pixel[(sample * surface->words + i) * SOFT_PLANE_WORDS];
             util_format_unpack(surface->format, words, &color);
             for (unsigned i = 0; i < 4; i++)
                 mean.f[i] += color.f[i] / KERNEL_MAX_SAMPLES;
         }
         util_format_pack(surface->format, &mean, words);
         for (size_t i = 0; i < surface->words; i++)
-            pixel[i * PLANE_WORDS] = words[i];
+            pixel[i * SOFT_PLANE_WORDS] = words[i];
     }
 }
 

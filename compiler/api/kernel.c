@@ -16,6 +16,7 @@
 #include "compiler/passes/passes.h"
 #include "util/clock.h"
 #include "util/disk_cache.h"
+#include "util/error.h"
 #include "util/log.h"
 
 #include <stdio.h>
@@ -289,8 +290,7 @@ static struct compiler_kernel *create(const struct compiler_kernel_params *param
         .kernel = calloc(1, sizeof(struct compiler_kernel)),
     };
     if (!creation.kernel) {
-        if (error)
-            *error = (struct util_error){UTIL_OUT_OF_MEMORY, "there is no memory for a kernel"};
+        util_refuse(error, UTIL_OUT_OF_MEMORY, "there is no memory for a kernel");
         return NULL;
     }
     int64_t start = util_now();

@@ -3,6 +3,7 @@
  * the write. Tests come before the shader wherever it cannot tell.
  */
 #include "compiler/kernel/lowering.h"
+#include "compiler/sampler/sampler.h"
 
 struct fragment {
     struct kernel_lowering *lowering;
@@ -135,16 +136,6 @@ static void find_weights(struct fragment *fragment)
     }
 }
 
-/* A lane's distance from the first one, along an axis, in window coordinates. */
-static struct ir_ref lane_step(struct ir_builder *builder, unsigned axis)
-{
-    struct ir_ref lane = ir_ushr(builder, ir_lane(builder), ir_int(builder, axis));
-    struct ir_ref in_quad = ir_iand(builder, lane, ir_int(builder, 1));
-    struct ir_ref quad =
-        ir_iand(builder, ir_ushr(builder, lane, ir_int(builder, 1)), ir_int(builder, 2));
-    return ir_ishl(builder, ir_ior(builder, in_quad, quad), ir_int(builder, KERNEL_SUBPIXEL_BITS));
-}
-
 static void load_block(struct fragment *fragment, struct ir_ref at)
 {
     struct kernel_lowering *lowering = fragment->lowering;
@@ -155,10 +146,12 @@ static void load_block(struct fragment *fragment, struct ir_ref at)
     struct ir_ref place = BLOCK(offsetof(struct kernel_block, place));
     fragment->offset = ir_ushr(builder, place, ir_int(builder, KERNEL_PLACE_SHIFT));
     fragment->primitive = BLOCK(offsetof(struct kernel_block, primitive));
-    fragment->steps[0] =
-        ir_iadd(builder, BLOCK(offsetof(struct kernel_block, x)), lane_step(&lowering->once, 0));
-    fragment->steps[1] =
-        ir_iadd(builder, BLOCK(offsetof(struct kernel_block, y)), lane_step(&lowering->once, 1));
+    struct ir_ref lane[2];
+    sampler_lane_place(&lowering->once, lane);
+    for (unsigned i = 0; i < 2; i++)
+        lane[i] = ir_ishl(&lowering->once, lane[i], ir_int(&lowering->once, KERNEL_SUBPIXEL_BITS));
+    fragment->steps[0] = ir_iadd(builder, BLOCK(offsetof(struct kernel_block, x)), lane[0]);
+    fragment->steps[1] = ir_iadd(builder, BLOCK(offsetof(struct kernel_block, y)), lane[1]);
     for (unsigned i = 0; i < fragment->samples; i++)
         fragment->covered[i] =
             ir_lane_bit(builder, fragment->samples > 1

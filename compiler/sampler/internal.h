@@ -91,8 +91,6 @@ struct ir_ref sampler_mix_halves(struct ir_builder *b, struct ir_ref from, struc
                                  struct ir_ref weight);
 void sampler_split_bytes(struct ir_builder *b, struct ir_ref word, struct ir_ref halves[2]);
 struct ir_ref sampler_join_halves(struct ir_builder *b, const struct ir_ref halves[2]);
-/* A lane's x and y in its block. */
-void sampler_lane_place(struct ir_builder *b, struct ir_ref place[2]);
 /* The four texels of a linear filter: left and right, then the same one row on. */
 void sampler_load_pairs(const struct sampler_tap *tap, struct ir_ref offset,
                         struct ir_ref texels[4]);

@@ -31,6 +31,9 @@ enum sampler_packed_component {
 struct ir_ref sampler_packed_to_floats(struct ir_builder *builder, struct ir_ref packed,
                                        const struct compiler_sampler *samplers);
 
+/* A lane's x and y in its block. */
+void sampler_lane_place(struct ir_builder *b, struct ir_ref place[2]);
+
 /* A pixel is one word, with unused high bits ignored and written as 0, or two or four words. The
  * colour has four components: integers for an integer format, else floats, in which stencil's
  * integer travels as bits. */

@@ -1,8 +1,6 @@
 /* Moving pixels between a tile's planes and rows in memory, and this build's table of routines. */
 #include "soft/simd/vector.h"
 
-enum { PLANE_WORDS = KERNEL_PLANE_BYTES / 4 };
-
 typedef SOFT_VECTOR(uint64_t, 4) pairs4;
 
 /* Eight pixels of two rows are half of each of two blocks. */
@@ -33,7 +31,8 @@ SOFT_INLINE void move_row(uint32_t *planes, char *row, uint32_t y, uint32_t firs
 {
     for (uint32_t x = first; x < end; x++) {
         for (size_t done = 0; done < bytes; done += 4) {
-            uint32_t *word = &planes[done / 4 * PLANE_WORDS + soft_word_index(x, y)], value = 0;
+            uint32_t *word = &planes[done / 4 * SOFT_PLANE_WORDS + soft_word_index(x, y)],
+                     value = 0;
             if (storing) {
                 memcpy(row + x * bytes + done, word, UTIL_MIN(bytes, 4U));
             } else {
@@ -88,11 +87,11 @@ static void fill(void *words, uint32_t value, size_t count)
 
 static void average_bytes(uint32_t *planes)
 {
-    for (size_t i = 0; i < PLANE_WORDS; i += 8) {
+    for (size_t i = 0; i < SOFT_PLANE_WORDS; i += 8) {
         unsigned8 even = (unsigned8)splat(0x00020002), odd = even;
         SOFT_UNROLL
         for (size_t sample = 0; sample < KERNEL_MAX_SAMPLES; sample++) {
-            unsigned8 words = *(unsigned8 *)&planes[sample * PLANE_WORDS + i];
+            unsigned8 words = *(unsigned8 *)&planes[sample * SOFT_PLANE_WORDS + i];
             even += words & 0x00ff00ff;
             odd += words >> 8 & 0x00ff00ff;
         }

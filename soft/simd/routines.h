@@ -7,6 +7,7 @@
 #include "soft/geometry.h"
 
 enum {
+    SOFT_PLANE_WORDS = KERNEL_PLANE_BYTES / 4,
     SOFT_SETUP_LANES = 8,
     SOFT_PREFETCH_AHEAD = 4, /* primitives */
     /* A list is shaded once it is this long. Before that, any one primitive still fits. */

@@ -18,7 +18,7 @@ SOFT_DECLARE(set_up_triangles);
 SOFT_DECLARE(set_up_polygon);
 SOFT_DECLARE(rasterize);
 
-#define SOFT_INLINE static inline __attribute__((always_inline))
+#define SOFT_INLINE static UTIL_ALWAYS_INLINE
 #define SOFT_UNROLL _Pragma("GCC unroll 8")
 
 /* All may be read and written at any address. */

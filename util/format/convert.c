@@ -62,9 +62,8 @@ static inline words apply_plan(const struct plan *plan, words pixels)
 }
 
 /* Inlined for each pair of sizes, which makes the copies plain loads and stores. */
-static inline __attribute__((always_inline)) void plan_row(const struct plan *plan, uint8_t *to,
-                                                           size_t to_bytes, const uint8_t *from,
-                                                           size_t from_bytes, size_t width)
+static UTIL_ALWAYS_INLINE void plan_row(const struct plan *plan, uint8_t *to, size_t to_bytes,
+                                        const uint8_t *from, size_t from_bytes, size_t width)
 {
     size_t x = 0;
     for (; x + LANES <= width; x += LANES) {

@@ -9,6 +9,7 @@
 #include "util/log.h"
 #include "winsys/linux-dmabuf.h"
 
+#include <drm_fourcc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,8 +19,6 @@ enum { FIRST_VERSION = 3, FEEDBACK_VERSION = 4 };
 /* Choices that rank after the device's modifiers. A compositor whose driver has no modifiers, as
  * Mesa's for Tesla, offers only the implicit one, and gets a linear buffer under that name. */
 enum { IMPLICIT = DEVICE_MAX_MODIFIERS, NO_CHOICE };
-
-#define MODIFIER_IMPLICIT ((UINT64_C(1) << 56) - 1)
 
 struct table_entry {
     uint32_t fourcc, padding;
@@ -48,7 +47,7 @@ static void offer(struct wayland_dma_buf *dma_buf, uint32_t fourcc, uint64_t mod
     for (uint32_t i = 0; fourcc == dma_buf->fourcc && i < dma_buf->caps->modifier_count; i++)
         if (dma_buf->caps->modifiers[i] == modifier)
             dma_buf->offered = UTIL_MIN(dma_buf->offered, i);
-    if (fourcc == dma_buf->fourcc && modifier == MODIFIER_IMPLICIT)
+    if (fourcc == dma_buf->fourcc && modifier == DRM_FORMAT_MOD_INVALID)
         dma_buf->offered = UTIL_MIN(dma_buf->offered, (uint32_t)IMPLICIT);
 }
 
@@ -236,7 +235,7 @@ static struct wl_buffer *share(struct wayland_dma_buf *dma_buf, struct device_re
     if (!request)
         return NULL;
     if (dma_buf->chosen == IMPLICIT)
-        plane.modifier = MODIFIER_IMPLICIT;
+        plane.modifier = DRM_FORMAT_MOD_INVALID;
     struct wl_buffer *proxy = NULL;
     dma_buf->request = request;
     dma_buf->answer = &proxy;

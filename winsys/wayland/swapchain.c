@@ -192,18 +192,18 @@ static void send_damage(struct wayland_swapchain *chain, const struct winsys_pre
         wl_surface_damage(chain->surface, 0, 0, INT32_MAX, INT32_MAX);
         return;
     }
-    int64_t width = chain->width, height = chain->height;
+    struct device_rect whole = {0, 0, (int32_t)chain->width, (int32_t)chain->height};
     if (!present->damage_count || present->damage_count > DAMAGE_MOST) {
-        wl_surface_damage_buffer(chain->surface, 0, 0, (int32_t)width, (int32_t)height);
+        wl_surface_damage_buffer(chain->surface, 0, 0, whole.width, whole.height);
         return;
     }
     for (uint32_t i = 0; i < present->damage_count; i++) {
         const int32_t *rect = &present->damage[4 * i];
-        int64_t left = UTIL_MAX(rect[0], 0), right = UTIL_MIN((int64_t)rect[0] + rect[2], width);
-        int64_t bottom = UTIL_MAX(rect[1], 0), top = UTIL_MIN((int64_t)rect[1] + rect[3], height);
-        if (left < right && bottom < top)
-            wl_surface_damage_buffer(chain->surface, (int32_t)left, (int32_t)(height - top),
-                                     (int32_t)(right - left), (int32_t)(top - bottom));
+        struct device_rect part =
+            device_intersect((struct device_rect){rect[0], rect[1], rect[2], rect[3]}, whole);
+        if (part.width && part.height)
+            wl_surface_damage_buffer(chain->surface, part.x, whole.height - part.y - part.height,
+                                     part.width, part.height);
     }
 }
 
