@@ -15,11 +15,6 @@ static struct {
     bool thread_alive;
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
-/* glibc's hook for C++ thread-local destructors, and the handle that keeps this library loaded. */
-extern int at_thread_exit(void (*function)(void *data), void *data,
-                          void *library) __asm__("__cxa_thread_atexit_impl") __attribute__((weak));
-extern void *library_handle __asm__("__dso_handle") __attribute__((visibility("hidden")));
-
 static void unlink_task(struct util_task *task)
 {
     if (task->state != QUEUED)
@@ -94,8 +89,8 @@ static void quiet_at_thread_exit(void *data UTIL_UNUSED)
 static void prepare_for_exit(void)
 {
     static _Thread_local bool thread_prepared;
-    if (!thread_prepared && at_thread_exit)
-        at_thread_exit(quiet_at_thread_exit, NULL, &library_handle);
+    if (!thread_prepared)
+        util_at_thread_exit(quiet_at_thread_exit);
     thread_prepared = true;
 }
 

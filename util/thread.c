@@ -40,6 +40,17 @@ bool util_thread_call(size_t stack_bytes, void *(*body)(void *data), void *data)
     return started;
 }
 
+/* glibc's hook for C++ thread-local destructors, and the handle that keeps this library loaded. */
+extern int at_thread_exit(void (*function)(void *data), void *data,
+                          void *library) __asm__("__cxa_thread_atexit_impl") __attribute__((weak));
+extern void *library_handle __asm__("__dso_handle") __attribute__((visibility("hidden")));
+
+void util_at_thread_exit(void (*function)(void *unused))
+{
+    if (at_thread_exit)
+        at_thread_exit(function, NULL, &library_handle);
+}
+
 unsigned util_processor_count(void)
 {
     cpu_set_t set;

@@ -1,9 +1,8 @@
 #include "compiler/llvm/library.h"
 
-#include "compiler/llvm/target.h"
-
 #include "compiler/llvm/loader.h"
 #include "util/error.h"
+#include "util/thread.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -49,10 +48,6 @@ static void wait_for_sessions(void)
     pthread_mutex_unlock(&library.lock);
 }
 
-/* The C library's, for C++'s thread_local. */
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library_address)
-    __attribute__((weak));
-
 static void main_thread_exits(UTIL_UNUSED void *object)
 {
     wait_for_sessions();
@@ -87,8 +82,8 @@ __attribute__((constructor)) static void watch_process(void)
 {
     /* Being first, this runs after the handlers that wait for whole compiles. */
     pthread_atfork(lock_for_fork, unlock_in_parent, unlock_in_child);
-    if (__cxa_thread_atexit_impl && gettid() == getpid())
-        __cxa_thread_atexit_impl(main_thread_exits, NULL, &library);
+    if (gettid() == getpid())
+        util_at_thread_exit(main_thread_exits);
 }
 
 static void *find(void *handle, const char *name)
