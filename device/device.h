@@ -2,8 +2,7 @@
  * What every device offers: resources, immutable pipelines, render passes, copies and fences.
  *
  * The caller validates; a device gets only valid work. What it cannot check, a device clamps:
- * vertex indices, and indices inside shaders. Coordinates are GL's, with y counting rows from row
- * 0.
+ * vertex indices, and indices inside shaders. Coordinates are GL's, with y counting from row 0.
  *
  * Devices, resources, programs and fences are thread-safe; the last three are counted by reference,
  * and a queue keeps what it still needs alive. A queue belongs to one thread at a time.

@@ -72,8 +72,7 @@ struct gles_translated {
     struct device_pipeline *pipeline; /* NULL once `state` or the program has changed */
     struct device_bindings bindings;
     uint32_t held_attributes, held_textures; /* which of the bindings may hold a reference */
-    /* Set for a program that reads gl_DepthRange, which differs between the contexts that use it.
-     */
+    /* Set for a program that reads gl_DepthRange, which differs between contexts. */
     union util_color *uniform_copy;
     struct device_resource *indices;
     bool has_index_buffer, index_buffer_mapped;

@@ -1,5 +1,4 @@
-/* ETC1, as OES_compressed_ETC1_RGB8_texture defines it. Textures are decoded when they are given.
- */
+/* ETC1, as OES_compressed_ETC1_RGB8_texture defines it. A texture is decoded as it is given. */
 #include "gles/formats.h"
 
 static const uint8_t modifiers[8][2] = {{2, 8},   {5, 17},  {9, 29},   {13, 42},

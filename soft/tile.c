@@ -99,7 +99,6 @@ static bool begin(struct tile *tile, const struct soft_queue *queue, struct soft
         memory += soft_planes_bytes(&pass->attachments[i]) + SKEW;
     }
     tile->raster = (struct soft_raster){.rect = rect,
-
                                         .samples = pass->samples,
                                         .blocks = memory,
                                         .end = memory,

@@ -14,9 +14,9 @@ void util_pool_destroy(struct util_pool *pool);
 void util_pool_forget_workers(struct util_pool *pool);
 
 /*
- * Calls `body` on this thread, with number 0, and on up to `threads` - 1 others that are free to
- * join before that call returns, each with a number of its own below the pool's size. So a body
- * should take items from a shared counter until none is left. Returns when all have.
+ * Calls `body` on this thread, with number 0, and wakes `threads` - 1 others. Any worker that is
+ * awake may join before that call returns, with a number of its own below the pool's size. So a
+ * body should take items from a shared counter until none is left. Returns when all have.
  */
 void util_pool_run(struct util_pool *pool, unsigned threads,
                    void (*body)(void *data, unsigned thread), void *data);

@@ -6,8 +6,7 @@
 static bool start(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *data),
                   void *data)
 {
-    /* Faults stay unblocked: the program's handlers, such as one for a truncated file, still run.
-     */
+    /* Faults stay unblocked, so that a program's handler, as for a truncated file, still runs. */
     sigset_t blocked, previous;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);

@@ -1,5 +1,4 @@
-/* From a program and a key to a kernel that runs: from the disk cache, from LLVM, or interpreted.
- */
+/* From a program and a key to a kernel: from the disk cache, from LLVM, or interpreted. */
 #include "compiler/api/kernel.h"
 
 #include "compiler/ir/interpreter.h"

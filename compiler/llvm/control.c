@@ -18,8 +18,7 @@ struct loop {
     LLVMValueRef waiting; /* a slot: the lanes of the next iteration */
 };
 
-/* An arm of a masked if, or the body of a masked loop. With no lane left, it may skip to its end.
- */
+/* An arm of a masked if, or a masked loop's body. With no lane left, it may skip to its end. */
 struct region {
     const struct ir_block *block;
     LLVMBasicBlockRef end; /* made when it is first needed */

@@ -1,8 +1,7 @@
 #include "compiler/llvm/loader.h"
 
-#include "util/log.h"
-
 #include "compiler/llvm/relocate.h"
+#include "util/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

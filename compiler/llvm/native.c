@@ -96,8 +96,7 @@ static LLVMValueRef multiply_halves(struct llvm_emitter *emitter, LLVMValueRef a
         return call(emitter, round ? &multiply_round : &multiply_high, llvm_width(a) / 2,
                     emitter->i16, a, b);
     }
-    /* LLVM 19 turns a vector's high product by 1 into a shift by its width, and so into any value.
-     */
+    /* LLVM 19 turns a vector's high product by 1 into a shift by its width: any value. */
     LLVMValueRef is_small = llvm.BuildICmp(
         emitter->builder, LLVMIntULE, llvm_intrinsic(emitter, "umin", (LLVMValueRef[]){a, b}, 2),
         llvm_int_like(emitter, a, 1), "");

@@ -11,7 +11,7 @@ struct llvm_target {
     bool fused;           /* it has a fused multiply-add */
     bool rounds;          /* it has floor and its kin, and converts to and from binary16 */
     bool predicates;      /* it has mask registers, so a boolean is a bit and not a word */
-    bool scalar;          /* it has no vector unit, so LLVM splits each vector */
+    bool scalar;          /* it has no vector unit; this only tells cached code apart */
     bool fast_gather;     /* a gather instruction beats one load for each lane */
 };
 

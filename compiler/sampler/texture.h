@@ -33,8 +33,7 @@ struct sampler_texture {
     struct sampler_image image;
     const void *second_row; /* `texels`, one row on */
     uint32_t last_level;
-    /* A level l above 0 starts (chain_span >> 1) - (chain_span >> l) + l - 1 pixels after level 1.
-     */
+    /* Level l > 0 starts (chain_span >> 1) - (chain_span >> l) + l - 1 pixels after level 1. */
     int32_t chain_span;
 };
 

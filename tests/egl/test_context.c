@@ -51,7 +51,7 @@ static void check_config(EGLint bits, EGLint depth, EGLint stencil, EGLint sampl
     assert_int_equal(read_pixel(13, 13), bits == 32 ? 0 : 0xff000000);
     /* The edge halves this pixel. */
     uint32_t edge = read_pixel(7, 8) >> (depth ? 8 : 16) & 0xff;
-    assert_int_equal(edge > 0 && edge<0xff, samples> 0);
+    assert_int_equal(edge != 0 && edge != 0xff, samples != 0);
     assert_true(eglDestroySurface(display, surface));
 }
 

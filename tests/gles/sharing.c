@@ -75,8 +75,9 @@ TEST(threads_draw_with_shared_objects)
         assert_int_equal(workers[i].faults, 0);
 }
 
-static enum gles_export_result export(GLenum target, GLuint name, uint32_t level,
-                                      struct device_image *image) {
+static enum gles_export_result export_image(GLenum target, GLuint name, uint32_t level,
+                                            struct device_image *image)
+{
     return gles_export_image(fixture.context, target, name, level, image);
 }
 
@@ -87,10 +88,10 @@ TEST(siblings_share_pixels_until_one_is_redefined)
                         "void main() { gl_FragColor = texture2D(image, vec2(0.5)); }");
     GLuint source = bind_texture(GL_TEXTURE_2D);
     struct device_image image;
-    assert_int_equal(export(GL_TEXTURE_2D, source, 0, &image), GLES_EXPORT_BAD_PARAMETER);
+    assert_int_equal(export_image(GL_TEXTURE_2D, source, 0, &image), GLES_EXPORT_BAD_PARAMETER);
     fill_level(GL_TEXTURE_2D, 0, 4, RED);
-    assert_int_equal(export(GL_TEXTURE_2D, source, 1, &image), GLES_EXPORT_BAD_MATCH);
-    assert_int_equal(export(GL_TEXTURE_2D, source, 0, &image), GLES_EXPORTED);
+    assert_int_equal(export_image(GL_TEXTURE_2D, source, 1, &image), GLES_EXPORT_BAD_MATCH);
+    assert_int_equal(export_image(GL_TEXTURE_2D, source, 0, &image), GLES_EXPORTED);
     bind_texture(GL_TEXTURE_EXTERNAL_OES);
     GL(EGLImageTargetTexture2DOES, GL_TEXTURE_EXTERNAL_OES, &image);
     device_resource_unref(image.resource);
@@ -111,10 +112,10 @@ TEST(one_level_can_be_a_texture_of_its_own)
     fill_level(GL_TEXTURE_2D, 0, 2, RED);
     fill_level(GL_TEXTURE_2D, 1, 1, GREEN);
     struct device_image image, again;
-    assert_int_equal(export(GL_TEXTURE_2D, source, 1, &image), GLES_EXPORTED);
+    assert_int_equal(export_image(GL_TEXTURE_2D, source, 1, &image), GLES_EXPORTED);
     GLuint target = bind_texture(GL_TEXTURE_2D);
     GL(EGLImageTargetTexture2DOES, GL_TEXTURE_2D, &image);
-    assert_int_equal(export(GL_TEXTURE_2D, target, 0, &again), GLES_EXPORT_BAD_ACCESS);
+    assert_int_equal(export_image(GL_TEXTURE_2D, target, 0, &again), GLES_EXPORT_BAD_ACCESS);
     assert_int_equal(sample(), GREEN);
     GL(TexSubImage2D, GL_TEXTURE_2D, 0, 0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, (uint32_t[]){BLUE});
     assert_int_equal(sample(), BLUE);
@@ -128,7 +129,7 @@ TEST(a_renderbuffer_is_exported_while_its_context_is_not_current)
     clear_to(BLUE);
     gles_make_current(NULL, NULL, NULL);
     struct device_image image;
-    assert_int_equal(export(GL_RENDERBUFFER, renderbuffer, 0, &image), GLES_EXPORTED);
+    assert_int_equal(export_image(GL_RENDERBUFFER, renderbuffer, 0, &image), GLES_EXPORTED);
     make_current(fixture.context);
     GL(BindFramebuffer, GL_FRAMEBUFFER, 0);
     use_fragment_shader(texture_source);

@@ -1,5 +1,4 @@
-/* The loader maps a good object, and refuses a damaged one without reading or writing outside it.
- */
+/* The loader maps a good object, and refuses a damaged one without touching memory outside it. */
 #include "tests/llvm/harness.h"
 
 #include "compiler/llvm/relocate.h"

@@ -1,5 +1,4 @@
-/* What the sampler's tests share: seeded numbers, random textures, and every way to run a kernel.
- */
+/* What the sampler's tests share: seeded numbers, random textures, and ways to run a kernel. */
 #pragma once
 
 #include "compiler/api/kernel.h"

@@ -68,8 +68,7 @@ static void check_lane(const struct trial *trial, unsigned lane)
     for (unsigned axis = 0; axis < 2; axis++)
         request.coord[axis] = (double)trial->rows.in[axis][lane].f +
                               trial->offsets[trial->rows.in[ROW_CHOSEN][lane].u][axis];
-    /* The position is rounded twice. That moves a linear filter's result, or a nearest one's texel.
-     */
+    /* Rounding the position twice moves a linear filter's result, or a nearest one's texel. */
     const double shift = 1.1 / 256, margin = request.state.mag_filter ? 2 * shift : 1e-6;
     for (unsigned corner = 0; corner < 4; corner++) {
         double color[4], worst = 0;

@@ -1,5 +1,4 @@
-/* Which pixels primitives cover, against the specification's rules worked out one pixel at a time.
- */
+/* Which pixels primitives cover, against the specification's rules applied to each pixel. */
 #include "tests/soft/scene.h"
 
 #include <math.h>
@@ -38,8 +37,7 @@ static bool in_scissor(int x, int y)
     return x >= rect.x && y >= rect.y && x < rect.x + rect.width && y < rect.y + rect.height;
 }
 
-/* Returns 1 or -1, by winding, for a sample inside. It is moved a little right, and less still up.
- */
+/* 1 or -1, by winding, for a sample inside. It is moved a little right, and less still up. */
 static int winding(int64_t corners[3][2], int64_t x, int64_t y)
 {
     int sum = 0;

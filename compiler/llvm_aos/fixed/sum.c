@@ -1,5 +1,4 @@
-/* Rewrites the arithmetic behind a channel as a sum of terms. Only the order of rounding changes.
- */
+/* Rewrites a channel's arithmetic as a sum of terms. Only the order of rounding changes. */
 #include "compiler/llvm_aos/fixed/internal.h"
 #include "compiler/sampler/sampler.h"
 
