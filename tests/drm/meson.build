@@ -43,14 +43,6 @@ foreach model : gpu_models
     endif
 endforeach
 
-if gpu_models.length() == 8 and not meson.is_cross_build()
-    test('selftest', python,
-         args: [files('../tools/test_selftest.py'), 'mali450', sanitized ? [] : ['a420', 'nva0']],
-         env: tool_test_environment, depends: gpu_depends, suite: 'tools', timeout: 900)
-    test('manual', python, args: files('../tools/test_manual.py'),
-         env: tool_test_environment, depends: gpu_depends, suite: 'tools', timeout: 600)
-endif
-
 if not meson.is_cross_build()
     test('gpu_bench', python, args: [files('test_bench.py'), gpu_models],
          env: tool_test_environment, depends: [gpu_depends, bench_gpu], suite: 'gpu', timeout: 300)

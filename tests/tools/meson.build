@@ -22,3 +22,13 @@ foreach name, arguments : tool_tests
     test(name, python, args: arguments, env: tool_test_environment,
          depends: [command, vendor_library], suite: 'tools', timeout: 600)
 endforeach
+
+# These need every family, and run the command on the virtual GPUs.
+if have_vgpu and drm_families.length() == 3 and not meson.is_cross_build()
+    selftest_models = ['mali450'] + (sanitized ? [] : ['a420', 'nva0'])
+    foreach name, arguments : {'selftest': selftest_models, 'manual': []}
+        test(name, python, args: [files('test_@0@.py'.format(name)), arguments],
+             env: tool_test_environment, suite: 'tools', timeout: 900,
+             depends: [command, vendor_library, vgpu_program, vgpu_preload])
+    endforeach
+endif
