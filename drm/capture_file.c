@@ -11,7 +11,7 @@ static void write_bytes(FILE *file, const void *data, size_t length)
 
 void drm_capture_write_header(FILE *file, const char *model)
 {
-    fprintf(file, "drmshader capture 1 %s\n", model);
+    fprintf(file, DRM_CAPTURE_MAGIC DRM_CAPTURE_VERSION " %s\n", model);
 }
 
 void drm_capture_write_job(FILE *file, uint64_t number, size_t buffer_count, const void *commands,

@@ -5,6 +5,10 @@
 
 #include <stdio.h>
 
+/* The first line is these two, a space and the model. */
+#define DRM_CAPTURE_MAGIC "drmshader capture "
+#define DRM_CAPTURE_VERSION "1"
+
 enum { DRM_CAPTURE_ATTRIBUTES = 4 };
 
 void drm_capture_write_header(FILE *file, const char *model);

@@ -138,9 +138,8 @@ void script_relative_probe(struct script *script)
 
 bool script_write_png(struct script *script, const char *path)
 {
-    enum util_format format =
-        script_is_integer(script->format) ? UTIL_FORMAT_R8G8B8A8_UINT : UTIL_FORMAT_R8G8B8A8;
-    char *pixels = read_pixels(script, script->color, script->clear.rect, format);
+    char *pixels =
+        read_pixels(script, script->color, script->clear.rect, tool_picture_format(script->format));
     if (!pixels)
         return true;
     bool written = tool_write_png(

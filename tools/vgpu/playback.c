@@ -1,15 +1,12 @@
 /* Reads a capture, to print its jobs or to run them again. */
+#include "drm/capture_file.h"
 #include "tools/vgpu/capture.h"
-
-#include "util/format/format.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAGIC "drmshader capture "
-#define VERSION "1"
 #define MAX_BUFFERS 65536
 #define MAX_COMMANDS (16u << 20)
 #define LEAST_ALIGNMENT 16
@@ -21,8 +18,8 @@ struct player {
     const struct vgpu_model *model;
     bool runs;
     void *printing_gpu, *running_gpu;
-    struct vgpu_binding
-        *memory; /* in order of address; if jobs run, it lasts from one to the next */
+    /* In order of address. If jobs run, it lasts from one to the next. */
+    struct vgpu_binding *memory;
     size_t memory_count;
     struct tool_picture *picture;
     uint64_t jobs;
@@ -200,8 +197,7 @@ static bool take_picture(struct player *player, const uint64_t numbers[4], const
         return false;
     util_format_convert(
         (struct util_pixels){player->picture->pixels, (ptrdiff_t)width * 4,
-                             info->type >= UTIL_UINT ? UTIL_FORMAT_R8G8B8A8_UINT
-                                                     : UTIL_FORMAT_R8G8B8A8},
+                             tool_picture_format(format)},
         (struct util_pixels){buffer->data + (numbers[0] - buffer->address), stride, format}, width,
         height);
     return true;
@@ -224,13 +220,13 @@ static const char *read_header(struct player *player)
 {
     char *line = player->line;
     if (!fgets(line, sizeof(player->line), player->file) ||
-        strncmp(line, MAGIC, strlen(MAGIC)) != 0)
+        strncmp(line, DRM_CAPTURE_MAGIC, strlen(DRM_CAPTURE_MAGIC)) != 0)
         return "this is not a capture";
     line[strcspn(line, "\n")] = '\0';
-    const char *version = line + strlen(MAGIC);
-    if (strncmp(version, VERSION " ", strlen(VERSION " ")) != 0)
-        return "the capture is not of version " VERSION;
-    player->model = vgpu_model_named(version + strlen(VERSION " "));
+    const char *version = line + strlen(DRM_CAPTURE_MAGIC);
+    if (strncmp(version, DRM_CAPTURE_VERSION " ", strlen(DRM_CAPTURE_VERSION " ")) != 0)
+        return "the capture is not of version " DRM_CAPTURE_VERSION;
+    player->model = vgpu_model_named(version + strlen(DRM_CAPTURE_VERSION " "));
     return player->model ? NULL : "the capture is of a model that this build lacks";
 }
 
