@@ -1,4 +1,4 @@
-common_tool_sources = files('picture.c', 'print.c', 'virtual.c')
+common_tool_sources = files('files.c', 'picture.c', 'print.c', 'virtual.c')
 tool_sources = files('exec.c', 'info.c', 'main.c')
 subdir('shader')
 tool_sources += common_tool_sources + shader_tool_sources

@@ -2,7 +2,6 @@
 #include "tools/tools.h"
 
 #include <stdarg.h>
-#include <sys/stat.h>
 
 int tool_refuse(const char *format, ...)
 {
@@ -50,11 +49,4 @@ void tool_print_json_string(FILE *file, const char *text)
         at += UTIL_MAX(length, 1);
     }
     fputc('"', file);
-}
-
-bool tool_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define PREFIX "virtual:"
+#define LENIENT "lenient,"
 
 static const char decode_usage[] =
     "usage: drmshader decode FILE\n"
@@ -40,32 +41,17 @@ static int start_simulator(char **argv)
     return tool_refuse("cannot run %s: %s", path, strerror(errno));
 }
 
-bool tool_find_file(char *path, const char *built, const char *installed, const char *name)
-{
-    char command[PATH_MAX], candidate[2 * PATH_MAX];
-    if (!realpath("/proc/self/exe", command))
-        return false;
-    *strrchr(command, '/') = '\0';
-    for (int i = 0; i < 2; i++) {
-        snprintf(candidate, sizeof(candidate), "%s/%s/%s", command, i ? installed : built, name);
-        if (realpath(candidate, path))
-            return true;
-    }
-    return false;
-}
-
 int tool_relax_virtual(void)
 {
     const char *others = getenv(VGPU_OPTIONS_VARIABLE);
-    char *switches;
-    if (asprintf(&switches, "lenient,%s", others ? others : "") < 0)
-        return tool_refuse("there is no memory");
-    /* After the second start it is there already. */
-    int failed = others && !strncmp(others, switches, strlen("lenient,"))
-                     ? 0
-                     : setenv(VGPU_OPTIONS_VARIABLE, switches, true);
-    free(switches);
-    return failed ? tool_refuse("there is no memory") : TOOL_SUCCESS;
+    /* At the second start it is there already. */
+    if (others && !strncmp(others, LENIENT, strlen(LENIENT)))
+        return TOOL_SUCCESS;
+    struct util_text switches = {0};
+    util_text_printf(&switches, LENIENT "%s", others ? others : "");
+    bool set = !switches.failed && setenv(VGPU_OPTIONS_VARIABLE, switches.data, true) == 0;
+    util_text_finish(&switches);
+    return set ? TOOL_SUCCESS : tool_refuse("out of memory");
 }
 
 int tool_enter_virtual(const char **device, int argc, char **argv)

@@ -31,11 +31,11 @@ static bool describe_system(const struct selftest *test)
         test->device, system.sysname, system.release, system.machine, sizeof(void *) * 8);
     for (size_t i = 0; i < UTIL_COUNT(sources); i++) {
         struct util_text content = {0};
-        if (selftest_append_file(&content, sources[i]))
+        if (tool_append_file(&content, sources[i]))
             util_text_printf(&text, "\n%s:\n%s\n", sources[i], util_text_string(&content));
         util_text_finish(&content);
     }
-    bool saved = selftest_save_text(&text, selftest_file(path, test, "system", "txt"));
+    bool saved = tool_save_text(&text, selftest_file(path, test, "system", "txt"));
     util_text_finish(&text);
     return saved;
 }
@@ -53,7 +53,7 @@ static bool add_file(gzFile archive, const struct selftest *test, const char *na
     selftest_path path;
     struct util_text content = {0};
     snprintf(path, sizeof(path), "%s/%s", test->folder, name);
-    bool added = selftest_append_file(&content, path);
+    bool added = tool_append_file(&content, path);
 
     struct ustar_header header = {.mode = "0000644",
                                   .owner = "0000000",

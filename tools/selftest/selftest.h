@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tools/tools.h"
-#include "util/text.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -45,7 +44,5 @@ typedef char selftest_path[PATH_MAX];
 /* The file `NAME.ENDING` in the folder. */
 char *selftest_file(selftest_path path, const struct selftest *test, const char *name,
                     const char *ending);
-bool selftest_append_file(struct util_text *text, const char *path);
-bool selftest_save_text(const struct util_text *text, const char *path);
 /* Removes the folder's files whose names start so. */
 void selftest_remove_files(const struct selftest *test, const char *start);

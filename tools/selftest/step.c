@@ -91,7 +91,7 @@ static void run_child(const struct selftest *test, struct selftest_step *step, c
         ends_within(child, GRACE_SECONDS, &status);
 
     size_t start = step->log.length;
-    selftest_append_file(&step->log, output);
+    tool_append_file(&step->log, output);
     const char *said = util_text_string(&step->log) + start;
     if (!in_time)
         conclude(step, SELFTEST_FAIL, "it did not end within %u seconds", test->time_limit);
@@ -183,8 +183,8 @@ static void run_shader_test(const struct selftest *test, struct selftest_step *s
     draw_also(test, step, test->device, "captured.png",
               selftest_file(path, test, step->name, "capture"));
     struct util_text source = {0};
-    if (selftest_append_file(&source, step->path))
-        selftest_save_text(&source, selftest_file(path, test, step->name, "shader_test"));
+    if (tool_append_file(&source, step->path))
+        tool_save_text(&source, selftest_file(path, test, step->name, "shader_test"));
     util_text_finish(&source);
 }
 
@@ -193,7 +193,7 @@ static void open_device(const struct selftest *test, struct selftest_step *step)
     selftest_path path;
     run_child(test, step, (char *[]){"drmshader", "info", "--device", (char *)test->device, NULL},
               NULL);
-    selftest_save_text(&step->log, selftest_file(path, test, "device", "txt"));
+    tool_save_text(&step->log, selftest_file(path, test, "device", "txt"));
 }
 
 void selftest_run_step(const struct selftest *test, struct selftest_step *step)
@@ -203,7 +203,7 @@ void selftest_run_step(const struct selftest *test, struct selftest_step *step)
     (step->path ? run_shader_test : open_device)(test, step);
     step->seconds = (double)(util_now() - start) / 1e9;
     if (step->verdict == SELFTEST_FAIL) {
-        selftest_save_text(&step->log, selftest_file(path, test, step->name, "log"));
+        tool_save_text(&step->log, selftest_file(path, test, step->name, "log"));
     } else {
         snprintf(path, sizeof(path), "%s.", step->name);
         selftest_remove_files(test, path);

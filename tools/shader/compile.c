@@ -100,13 +100,10 @@ static enum tool_status write_object(struct job *job, const struct util_text *ob
     util_text_printf(&path, "%s", job->request->output);
     if (job->stage_count > 1)
         util_text_printf(&path, ".%s", compile_stage_names[job->key.stage]);
-    FILE *file = fopen(util_text_string(&path), "wb");
-    bool written = file && fwrite(object->data, 1, object->length, file) == object->length;
-    if ((file && fclose(file) != 0) || !written) {
+    bool written = tool_save_text(object, util_text_string(&path));
+    if (!written)
         source_report(&job->source, 0, 0, "error: cannot write %s: %s", util_text_string(&path),
                       strerror(errno));
-        written = false;
-    }
     util_text_finish(&path);
     return written ? TOOL_SUCCESS : TOOL_USAGE;
 }

@@ -80,8 +80,8 @@ static void fill_image(struct script *script, unsigned level, unsigned layer,
     size_t height = UTIL_MAX(resource->desc.height >> level, 1);
     size_t bytes = util_format_info(format)->bytes;
     char *texels = malloc(width * height * bytes);
-    if (!script_check(script, texels ? DEVICE_OK : DEVICE_OUT_OF_MEMORY) || !texels) {
-        free(texels);
+    if (!texels) {
+        script_check(script, DEVICE_OUT_OF_MEMORY);
         return;
     }
 
