@@ -63,6 +63,12 @@ class Selftest(unittest.TestCase):
         self.assertEqual(list(failures), ["00-open"])
         self.assertIn('/dev/dri/<a b="&">\ufffd', failures["00-open"])
 
+    def test_a_failure_is_seen_under_a_parent_that_ignores_its_children(self) -> None:
+        result = subprocess.run(["env", "--ignore-signal=CHLD", COMMAND, "selftest", "--device",
+                                 "/dev/dri/absent"], cwd=self.folder, text=True,
+                                capture_output=True, check=False)
+        self.assertRegex(result.stdout, "00-open +FAIL")
+
     def test_an_interrupted_run_leaves_nothing(self) -> None:
         with subprocess.Popen([COMMAND, "selftest"], cwd=self.folder, stdout=subprocess.PIPE,
                               env=os.environ | {"TMPDIR": str(self.folder / "tmp")}) as process:

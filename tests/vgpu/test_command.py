@@ -63,6 +63,8 @@ class Command(unittest.TestCase):
         self.assertEqual(result.returncode, 7)
         self.assertFalse(Path(result.stdout.strip()).exists())
         self.assertEqual(execute("sh", "-c", "kill -TERM $$").returncode, 128 + 15)
+        self.assertEqual(subprocess.call(["env", "--ignore-signal=CHLD", DRMSHADER, "exec",
+                                          "--device", "virtual:a320", "sh", "-c", "exit 7"]), 7)
 
     def test_an_inner_exec_shares_the_gpu(self) -> None:
         show = "printenv DRMSHADER_VGPU_ROOT"

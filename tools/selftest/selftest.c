@@ -209,6 +209,8 @@ static int run(struct selftest *test, const struct request *request)
         return tool_refuse("cannot make %s: %s", test->folder, strerror(errno));
 
     catch_signals();
+    /* If our parent ignored this, the status of each step would be lost. */
+    signal(SIGCHLD, SIG_DFL);
     climb(test);
     int status = selftest_interruption ? TOOL_FAILURE : report(test, request);
     selftest_remove_files(test, "");

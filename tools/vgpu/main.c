@@ -141,9 +141,12 @@ static int listen_in(const char *root)
 
 static int supervise(int listener, char **argv)
 {
+    /* If our parent ignored this, the program's status would be lost. */
+    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
     if ((program = fork()) < 0)
         return tool_refuse("cannot start %s: %s", argv[0], strerror(errno));
     if (program == 0) {
+        signal(SIGCHLD, inherited);
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         execvp(argv[0], argv);
         _exit(tool_refuse("cannot run %s: %s", argv[0], strerror(errno)));
