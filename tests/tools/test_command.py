@@ -53,6 +53,7 @@ class Exec(unittest.TestCase):
                              ("exec --driver odd true", "odd"),
                              ("exec --device nothing true", "no device 'nothing'"),
                              ("info --device nothing", "no device 'nothing'"),
+                             ("selftest --junit /no/such/file", "No such file"),
                              ("exec -- /no/such/program", "/no/such/program")]:
             result = run(COMMAND, *words.split())
             self.assertEqual((result.returncode, result.stdout), (2, ""), words)

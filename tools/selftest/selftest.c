@@ -200,8 +200,13 @@ static int run(struct selftest *test, const struct request *request)
     if (add_group(test, "ladder", "tools/selftest/ladder") != TOOL_SUCCESS ||
         add_group(test, "suite", "tests/shaders") != TOOL_SUCCESS)
         return TOOL_USAGE;
-    if (request->junit && close(open(request->junit, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) != 0)
-        return tool_refuse("cannot write %s", request->junit);
+    /* A wrong path fails before the run. */
+    if (request->junit) {
+        int fd = open(request->junit, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+        if (fd < 0)
+            return tool_refuse("cannot write %s: %s", request->junit, strerror(errno));
+        close(fd);
+    }
     const char *temporary = getenv("TMPDIR");
     snprintf(test->folder, sizeof(test->folder), "%s/" ARCHIVE "-XXXXXX",
              temporary && *temporary ? temporary : "/tmp");

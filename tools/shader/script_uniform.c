@@ -69,7 +69,7 @@ void script_constant(struct script *script)
 {
     struct words *words = &script->words;
     int32_t buffer = words_integer(words, 0, COMPILER_MAX_UNIFORM_BUFFERS - 1);
-    size_t word = 4 * (size_t)words_integer(words, 0, INT32_MAX);
+    uint64_t word = 4 * (uint64_t)words_integer(words, 0, INT32_MAX);
     bool is_float = words_choice(words, "float int uint") == 0;
     do {
         uint32_t bits = words_bits(words, is_float);
