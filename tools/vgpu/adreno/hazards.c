@@ -106,10 +106,8 @@ static void check_flags(struct adreno *gpu, struct adreno_program *program, stru
         return;
     if (facts.input_open)
         adreno_fail(gpu, "the last read of a varying lacks (ei)");
-    for (size_t i = 0; i < UTIL_COUNT(program->written.bits); i++) {
-        program->written.bits[i] |= facts.written.bits[i];
+    for (size_t i = 0; i < UTIL_COUNT(program->pending.bits); i++)
         program->pending.bits[i] |= facts.needs_ss.bits[i] | facts.needs_sy.bits[i];
-    }
 }
 
 struct result {

@@ -56,7 +56,6 @@ struct adreno_program {
     unsigned step_count;
     unsigned footprint[2];     /* full and half registers named, in components */
     struct adreno_set inputs;  /* read where no path has written them */
-    struct adreno_set written; /* on some path to the end */
     struct adreno_set pending; /* not awaited on some path to the end */
     bool kills, derives, reads_varyings;
     uint64_t *waiting; /* for each step, the lanes that wait there */

@@ -8,7 +8,6 @@
 #include "tools/vgpu/mali/mali.h"
 #include "tools/vgpu/units/raster.h"
 
-#define MALI_POSITION_BYTES 16
 #define MALI_SUBPIXEL_BITS 8
 
 /* What the primitives of one draw share. It lies in the heap. */
