@@ -1,10 +1,10 @@
 #include "tools/bench/workloads/workload.h"
+#include "util/clock.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 void bench_fail(const char *format, ...)
 {
@@ -18,9 +18,7 @@ void bench_fail(const char *format, ...)
 
 double bench_milliseconds(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
+    return (double)util_now() * 1e-6;
 }
 
 float bench_random(uint32_t seed)

@@ -100,6 +100,11 @@ extern const struct vgpu_ioctl adreno_ioctls[ADRENO_IOCTLS];
 
 /* ---- names.c ---- */
 
+static inline const char *adreno_stage_name(enum msm_stage stage)
+{
+    return stage == MSM_FRAGMENT_STAGE ? "fragment" : "vertex";
+}
+
 struct adreno_register_name {
     enum msm_register name; /* MSM_REGISTER_COUNT if there is none at the offset */
     unsigned index;

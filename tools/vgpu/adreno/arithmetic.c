@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#define OUTSIDE_VALUE 0x7fa57ea5
-
 /* For every lane of `count`, with `a`, `b` and `c` as its sources. */
 #define LANES(member, expression)                                                                  \
     for (unsigned lane = 0; lane < count; lane++) {                                                \
@@ -57,7 +55,7 @@ static void gather(const struct adreno_thread *thread, const struct ir3_operand 
     const struct adreno_words *table = &thread->gpu->submit.tables[ADRENO_CONSTANTS][thread->stage];
     for (unsigned lane = 0; lane < thread->lane_count; lane++) {
         uint32_t number = source->value + (int16_t)thread->registers[IR3_A0][lane].u;
-        uint32_t bits = source->half ? (uint16_t)OUTSIDE_VALUE : OUTSIDE_VALUE;
+        uint32_t bits = source->half ? (uint16_t)ADRENO_RUBBISH : ADRENO_RUBBISH;
         if (source->kind == IR3_RELATIVE_REGISTER && number < thread->footprint[source->half])
             bits = thread->registers[adreno_slot(number, source->half)][lane].u;
         else if (source->kind == IR3_RELATIVE_CONSTANT && number < thread->constant_count &&

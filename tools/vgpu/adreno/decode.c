@@ -62,7 +62,7 @@ static void print_code(struct adreno *gpu, FILE *output, enum msm_stage stage,
 {
     struct util_text text = {0};
     uint64_t *code = memcpy(vgpu_scratch(gpu->job, 8 * count), words, 8 * count);
-    fprintf(output, INDENT "  %s shader:\n", stage ? "fragment" : "vertex");
+    fprintf(output, INDENT "  %s shader:\n", adreno_stage_name(stage));
     ir3_disassemble(&text, code, count);
     for (const char *line = util_text_string(&text), *end; (end = strchr(line, '\n'));
          line = end + 1)

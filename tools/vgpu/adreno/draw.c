@@ -230,7 +230,7 @@ void adreno_draw(struct adreno *gpu, const struct adreno_call *call)
     draw->gpu = gpu;
     draw->call = call;
     draw->pass = pass;
-    draw->corners = topology == VGPU_POINTS ? 1 : topology < VGPU_TRIANGLES ? 2 : 3;
+    draw->corners = vgpu_corner_count(topology);
     draw->vertex_count = draw->primitive_count = draw->fragment.quad_count = draw->run_length = 0;
     gpu->job->counters.draws++;
     adreno_vertex_begin(draw);

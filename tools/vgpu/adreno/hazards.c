@@ -27,7 +27,7 @@ static unsigned successors(const struct adreno_program *program, unsigned index,
     return count;
 }
 
-static const char *slot_name(unsigned slot, char text[static 16])
+const char *adreno_slot_name(unsigned slot, char text[static 16])
 {
     if (slot == IR3_A0 || slot / 4 == IR3_P0 / 4)
         snprintf(text, 16, "%s.%c", slot == IR3_A0 ? "a0" : "p0", "xyzw"[slot % 4]);
@@ -36,8 +36,6 @@ static const char *slot_name(unsigned slot, char text[static 16])
                  "xyzw"[slot % 4]);
     return text;
 }
-
-#define NAME(slot) slot_name(slot, (char[16]){""})
 
 static void wait_for_flags(struct facts *facts, const struct adreno_step *step)
 {
@@ -89,11 +87,12 @@ static void check_flags(struct adreno *gpu, struct adreno_program *program, stru
         bool reads = i < step->read_count;
         unsigned slot = reads ? step->reads[i] : step->writes[i - step->read_count];
         if (adreno_has(&facts.needs_ss, slot) || adreno_has(&facts.needs_sy, slot))
-            adreno_fail(gpu, "%s is %s without %s for its pending result", NAME(slot),
+            adreno_fail(gpu, "%s is %s without %s for its pending result", ADRENO_SLOT_NAME(slot),
                         reads ? "read" : "written",
                         adreno_has(&facts.needs_ss, slot) ? "(ss)" : "(sy)");
         if (!reads && slot != IR3_A0 && adreno_has(&facts.being_read, slot))
-            adreno_fail(gpu, "%s is written without (ss), while it may still be read", NAME(slot));
+            adreno_fail(gpu, "%s is written without (ss), while it may still be read",
+                        ADRENO_SLOT_NAME(slot));
         if (reads && !adreno_has(&facts.written, slot))
             adreno_add(&program->inputs, slot);
     }
@@ -132,7 +131,7 @@ static void check_delay(const struct result *result, unsigned index, unsigned el
                 continue;
             adreno_stand_at(result->gpu, result->stage, step);
             adreno_fail(result->gpu, "%s is read after %u of its %u delay slots",
-                        NAME(result->slot), elapsed, delay);
+                        ADRENO_SLOT_NAME(result->slot), elapsed, delay);
         }
         for (unsigned i = 0; i < step->write_count; i++)
             if (step->writes[i] == result->slot)

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 
 #define MAX_INSTRUCTIONS 65536
-#define GRADIENTS_START 4
-#define STALE_REGISTER 0x7fa57ea5 /* not a number, at either size */
 
 static void add_reads(struct adreno *gpu, struct adreno_step *step,
                       const struct ir3_operand *operand, unsigned first, unsigned count)
@@ -47,10 +45,10 @@ static void list_texture_operands(struct adreno *gpu, struct adreno_step *step)
     if (info->flags & IR3_SAMPLER) {
         add_reads(gpu, step, &in->sources[0], 0,
                   dimensions + in->shadow + in->array + in->projected);
-        if (in->opcode == IR3_SAMGQ && step->read_count > GRADIENTS_START)
+        if (in->opcode == IR3_SAMGQ && step->read_count > ADRENO_GRADIENTS_START)
             adreno_fail(gpu, "the coordinates leave no room for the gradients");
         if (in->opcode == IR3_SAMGQ)
-            add_reads(gpu, step, &in->sources[0], GRADIENTS_START, 2 * dimensions);
+            add_reads(gpu, step, &in->sources[0], ADRENO_GRADIENTS_START, 2 * dimensions);
         add_reads(gpu, step, &in->sources[1], 0,
                   (in->has_offset ? dimensions : 0) + info->sources - 1);
     } else if (info->flags & IR3_TEXTURE) {
@@ -206,7 +204,7 @@ static struct adreno_program *find_program(struct adreno *gpu, enum msm_stage st
 
 void adreno_thread_begin(struct adreno *gpu, struct adreno_thread *thread, enum msm_stage stage)
 {
-    const char *name = stage ? "fragment" : "vertex";
+    const char *name = adreno_stage_name(stage);
     struct adreno_program *program = find_program(gpu, stage);
     thread->gpu = gpu;
     thread->stage = stage;
@@ -228,7 +226,7 @@ void adreno_thread_begin(struct adreno *gpu, struct adreno_thread *thread, enum 
         for (unsigned number = 0; number < declared; number++)
             for (unsigned lane = 0; lane < ADRENO_LANES; lane++)
                 thread->registers[adreno_slot(number, half)][lane].u =
-                    half ? (uint16_t)STALE_REGISTER : STALE_REGISTER;
+                    half ? (uint16_t)ADRENO_RUBBISH : ADRENO_RUBBISH;
     }
     if (stage == MSM_VERTEX_STAGE && (program->kills || program->reads_varyings))
         adreno_fail(gpu, "the vertex shader kills, or reads varyings");
@@ -242,7 +240,7 @@ void adreno_thread_list(const struct adreno_thread *thread)
     const struct adreno_program *program = thread->program;
     size_t count = program->steps[program->step_count - 1].position + 1;
     uint64_t *words = vgpu_scratch(thread->gpu->job, count * sizeof(*words));
-    struct vgpu_shader shader = {.stage = thread->stage ? "fragment" : "vertex",
+    struct vgpu_shader shader = {.stage = adreno_stage_name(thread->stage),
                                  .bytes = count * sizeof(*words),
                                  .registers =
                                      (float)(2 * thread->footprint[0] + thread->footprint[1]) / 8};
@@ -261,7 +259,7 @@ int adreno_thread_input(struct adreno_thread *thread, uint32_t number, bool half
     if (number + count > thread->footprint[half])
         adreno_fail(thread->gpu,
                     "an input of the %s shader, in register %u, is past those declared",
-                    thread->stage ? "fragment" : "vertex", (number + count - 1) / 4);
+                    adreno_stage_name(thread->stage), (number + count - 1) / 4);
     for (unsigned i = 0; i < count; i++)
         adreno_add(&thread->inputs, adreno_slot(number + i, half));
     return (int)adreno_slot(number, half);
@@ -279,8 +277,8 @@ void adreno_thread_check_inputs(struct adreno_thread *thread)
             if (!adreno_has(&program->inputs, slot) || adreno_has(&thread->inputs, slot))
                 continue;
             adreno_stand_at(thread->gpu, thread->stage, step);
-            adreno_fail(thread->gpu, "%sr%u.%c is read, but nothing has written it",
-                        slot >= ADRENO_HALF ? "h" : "", slot % ADRENO_HALF / 4, "xyzw"[slot % 4]);
+            adreno_fail(thread->gpu, "%s is read, but nothing has written it",
+                        ADRENO_SLOT_NAME(slot));
         }
     }
 }

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#define GRADIENTS_START 4
 #define LOD_ONE 256 /* getlod gives fixed point */
 #define MAX_LAYER 4096.0f
 
@@ -54,8 +53,8 @@ static float computed_lod(const struct request *request, unsigned lane)
     for (unsigned i = 0; i < request->dimensions; i++) {
         const float *quad = request->coords[i] + (lane & ~3u);
         coord[i] = given ? request->coords[i][lane] : quad[0];
-        dx[i] = given ? float_of(request, 0, GRADIENTS_START + i, lane) : quad[1] - quad[0];
-        dy[i] = given ? float_of(request, 0, GRADIENTS_START + request->dimensions + i, lane)
+        dx[i] = given ? float_of(request, 0, ADRENO_GRADIENTS_START + i, lane) : quad[1] - quad[0];
+        dy[i] = given ? float_of(request, 0, ADRENO_GRADIENTS_START + request->dimensions + i, lane)
                       : quad[2] - quad[0];
     }
     return vgpu_texture_lod(request->texture, request->sampler, coord, dx, dy);

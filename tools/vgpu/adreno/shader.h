@@ -10,6 +10,8 @@
 #define ADRENO_VARYINGS 128
 #define ADRENO_SAMPLERS_MAX 16
 #define ADRENO_TEXTURES_MAX 32
+#define ADRENO_GRADIENTS_START 4  /* among the registers of samgq's first source */
+#define ADRENO_RUBBISH 0x7fa57ea5 /* for undefined values: not a number, at either size */
 
 /* A slot is a full register's number, or a half register's plus this. a0 and p0 count as full. */
 #define ADRENO_HALF 256
@@ -118,7 +120,7 @@ unsigned adreno_thread_output(struct adreno_thread *thread, uint32_t number, boo
 static inline void adreno_stand_at(struct adreno *gpu, enum msm_stage stage,
                                    const struct adreno_step *step)
 {
-    gpu->submit.shader_stage = !step ? NULL : stage ? "fragment" : "vertex";
+    gpu->submit.shader_stage = !step ? NULL : adreno_stage_name(stage);
     if (step) {
         gpu->submit.shader_position = step->position;
         gpu->submit.shader_word = step->word;
@@ -126,6 +128,10 @@ static inline void adreno_stand_at(struct adreno *gpu, enum msm_stage stage,
 }
 
 /* ---- hazards.c ---- */
+
+/* As in assembly: "hr1.x". */
+const char *adreno_slot_name(unsigned slot, char text[static 16]);
+#define ADRENO_SLOT_NAME(slot) adreno_slot_name(slot, (char[16]){""})
 
 /* Checks delay slots and flags on every path, and fills the program's sets. */
 void adreno_check_hazards(struct adreno *gpu, enum msm_stage stage, struct adreno_program *program);

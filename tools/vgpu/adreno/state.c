@@ -1,4 +1,5 @@
 /* Reads the GPU's state, and refuses what was never written or is not understood. */
+#include "compiler/ir3/isa.h"
 #include "tools/vgpu/adreno/adreno.h"
 
 #include <inttypes.h>
@@ -33,7 +34,7 @@ void adreno_inspect(struct adreno *gpu, enum msm_register name, uint32_t word)
                         adreno_field_text(field), value);
         if (has_named_values(layout))
             gpu->used_values[field][value / 64] |= UINT64_C(1) << value % 64;
-        else if (value != (layout.type == MSM_IS_REGID ? 0xfc : 0))
+        else if (value != (layout.type == MSM_IS_REGID ? IR3_NO_REGISTER : 0))
             gpu->used_values[field][0] = 1;
     }
     if (unknown)
@@ -97,7 +98,7 @@ const uint32_t *adreno_loaded(struct adreno *gpu, enum adreno_table table, enum 
     if (first > ADRENO_TABLE_WORDS || count > ADRENO_TABLE_WORDS - first ||
         memchr(words->written + first, false, count))
         adreno_fail(gpu, "words %u to %u of the %s shader's %s are needed, but were never loaded",
-                    first, first + count - 1, stage ? "fragment" : "vertex", names[table]);
+                    first, first + count - 1, adreno_stage_name(stage), names[table]);
     return words->values + first;
 }
 

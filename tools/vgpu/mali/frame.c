@@ -1,7 +1,6 @@
 /* A job of the pixel processors: which tiles there are, and what happens to each. */
 #include "tools/vgpu/mali/pixel.h"
 
-#define MAX_SHIFT 8
 #define SMALLEST_LIST_BYTES 128
 
 static struct mali_block block_of(const struct lima_task *task, uint32_t x, uint32_t y)
@@ -11,10 +10,7 @@ static struct mali_block block_of(const struct lima_task *task, uint32_t x, uint
     return (struct mali_block){x >> shift_x, y >> shift_y, shift_x, shift_y};
 }
 
-typedef void visit_tile(void *context, uint32_t x, uint32_t y, uint32_t list,
-                        struct mali_block block);
-
-static void walk_dlbu(struct vgpu_job *job, const struct lima_task *task, visit_tile *visit,
+static void walk_dlbu(struct vgpu_job *job, const struct lima_task *task, mali_tile_visitor *visit,
                       void *context)
 {
     const uint32_t *words = task->dlbu;
@@ -39,7 +35,7 @@ static void walk_dlbu(struct vgpu_job *job, const struct lima_task *task, visit_
 }
 
 static void walk_stream(struct vgpu_job *job, const struct lima_task *task, uint32_t address,
-                        visit_tile *visit, void *context)
+                        mali_tile_visitor *visit, void *context)
 {
     if (!util_field_fits(lima_fields[LIMA_PP_FRAME_STREAM], address))
         vgpu_violation(job, "the stream at 0x%08x is not aligned to 32 bytes", address);
@@ -57,12 +53,12 @@ static void walk_stream(struct vgpu_job *job, const struct lima_task *task, uint
     }
 }
 
-void mali_walk_tiles(struct vgpu_job *job, const struct lima_task *task, visit_tile *visit,
+void mali_walk_tiles(struct vgpu_job *job, const struct lima_task *task, mali_tile_visitor *visit,
                      void *context)
 {
     mali_check(job, LIMA_PP_FRAME, task->frame, 0);
-    if (lima_unpack(task->frame, LIMA_PP_FRAME_SHIFT_X) > MAX_SHIFT ||
-        lima_unpack(task->frame, LIMA_PP_FRAME_SHIFT_Y) > MAX_SHIFT)
+    if (lima_unpack(task->frame, LIMA_PP_FRAME_SHIFT_X) > MALI_MAX_BLOCK_SHIFT ||
+        lima_unpack(task->frame, LIMA_PP_FRAME_SHIFT_Y) > MALI_MAX_BLOCK_SHIFT)
         vgpu_violation(job, "a block is larger than any frame");
     if (task->use_dlbu)
         walk_dlbu(job, task, visit, context);

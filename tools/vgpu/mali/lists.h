@@ -9,6 +9,7 @@
 #include "tools/vgpu/units/raster.h"
 
 #define MALI_SUBPIXEL_BITS 8
+#define MALI_MAX_BLOCK_SHIFT 8
 
 /* What the primitives of one draw share. It lies in the heap. */
 struct mali_batch {

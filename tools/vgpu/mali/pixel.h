@@ -83,10 +83,11 @@ struct mali_vertex {
 
 /* ---- frame.c ---- */
 
+typedef void mali_tile_visitor(void *context, uint32_t x, uint32_t y, uint32_t list,
+                               struct mali_block block);
+
 /* Calls `visit` for each tile that the streams or the DLBU name, with its list. */
-void mali_walk_tiles(struct vgpu_job *job, const struct lima_task *task,
-                     void (*visit)(void *context, uint32_t x, uint32_t y, uint32_t list,
-                                   struct mali_block block),
+void mali_walk_tiles(struct vgpu_job *job, const struct lima_task *task, mali_tile_visitor *visit,
                      void *context);
 void mali_run_pixels(struct vgpu_job *job, const struct lima_task *task);
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define MAX_BLOCKS_ACROSS 256
-#define MAX_SHIFT 8
 #define MAX_COORDINATE 4096.0f
 
 struct tiler {
@@ -59,7 +58,7 @@ static void start_lists(struct tiler *tiler)
     tiler->shift_y = get(tiler, LIMA_PLBU_BLOCKS_SHIFT_Y);
     tiler->stride = get(tiler, LIMA_PLBU_BLOCK_STRIDE_BLOCKS);
     tiler->stride = tiler->stride ? tiler->stride : MAX_BLOCKS_ACROSS;
-    if (tiler->shift_x > MAX_SHIFT || tiler->shift_y > MAX_SHIFT)
+    if (tiler->shift_x > MALI_MAX_BLOCK_SHIFT || tiler->shift_y > MALI_MAX_BLOCK_SHIFT)
         vgpu_violation(job, "a block is larger than any frame");
     uint32_t count = tiler->stride * ((last_y >> tiler->shift_y) + 1);
     if (last_x >> tiler->shift_x >= tiler->stride || count - 1 > get(tiler, LIMA_PLBU_LISTS_LAST))
@@ -219,7 +218,7 @@ static void draw(struct tiler *tiler, const uint32_t words[2])
     struct mali_batch batch = {
         .state = get(tiler, LIMA_PLBU_STATE_ADDRESS),
         .positions = get(tiler, LIMA_PLBU_STATE_POSITIONS),
-        .corners = 1 + (topology >= VGPU_LINES) + (topology >= VGPU_TRIANGLES),
+        .corners = vgpu_corner_count(topology),
         .scissor = find_scissor(tiler),
         .index_shift = get(tiler, LIMA_PLBU_SETUP_INDEX_SHIFT),
         .first_index = lima_unpack(words, LIMA_PLBU_DRAW_START),

@@ -1,6 +1,6 @@
 /* The 3D methods that act at once: bindings, constants, queries, and the vertices of a draw. */
-#include "tools/vgpu/kernel.h"
 #include "tools/vgpu/tesla/draw.h"
+#include "util/clock.h"
 
 static void add_element(struct tesla *gpu, struct tesla_element element)
 {
@@ -110,7 +110,7 @@ static uint64_t query_result(const struct tesla *gpu)
 
 static void write_query(struct tesla *gpu)
 {
-    uint64_t time = (uint64_t)vgpu_now(), address = tesla_address(gpu, NOUVEAU_3D_QUERY_ADDRESS);
+    uint64_t time = (uint64_t)util_now(), address = tesla_address(gpu, NOUVEAU_3D_QUERY_ADDRESS);
     uint64_t result = query_result(gpu);
     uint32_t report[] = {(uint32_t)result, result >> 32, (uint32_t)time, time >> 32};
     size_t count = tesla_field(gpu, NOUVEAU_3D_QUERY_GET_SHORT) ? 1 : UTIL_COUNT(report);

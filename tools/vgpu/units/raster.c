@@ -61,7 +61,7 @@ unsigned vgpu_primitive_vertices(enum vgpu_topology topology, uint32_t vertex_co
         vertices[1]++;
         vertices[2] = 0;
     }
-    return topology == VGPU_POINTS ? 1 : topology < VGPU_TRIANGLES ? 2 : 3;
+    return vgpu_corner_count(topology);
 }
 
 static double distance_to(const struct vgpu_raster *raster, const struct vgpu_quad *primitive,

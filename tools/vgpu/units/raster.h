@@ -21,6 +21,12 @@ enum vgpu_topology {
     VGPU_TRIANGLE_FAN,
 };
 
+/* The vertices of each primitive. */
+static inline unsigned vgpu_corner_count(enum vgpu_topology topology)
+{
+    return topology == VGPU_POINTS ? 1 : topology < VGPU_TRIANGLES ? 2 : 3;
+}
+
 /* How many primitives a run of vertices makes. */
 uint32_t vgpu_primitive_count(enum vgpu_topology topology, uint32_t vertex_count);
 
