@@ -201,6 +201,12 @@ class Commands(unittest.TestCase):
             result = self.call(status, "run", self.write("b.shader_test", SCRIPT + line))
             self.assertRegex(result.stderr, f"^b.shader_test:{LAST_LINE}[:0-9]* error: .*{cause}")
 
+    def test_a_mistake_in_an_option_quotes_it(self) -> None:
+        for status, line, cause in [(2, "clear color 1", "expected a number"),
+                                    (1, "uniform float absent 1", "the program has no active")]:
+            self.assertIn(f"a.frag: error: -c '{line}': {cause}",
+                          self.call(status, "run", "-c", "clear", "-c", line, "a.frag").stderr)
+
     def test_an_endless_shader_fails(self) -> None:
         self.write("b.frag", "void main() { while (gl_FragColor.x < 1.0) gl_FragColor.y++; }")
         self.assertIn("loops do not end", self.call(1, "run", "--size", "1x1", "b.frag").stderr)

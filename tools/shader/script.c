@@ -6,12 +6,10 @@
 
 void script_fail(struct script *script, const char *format, ...)
 {
-    char cause[512];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof(cause), format, arguments);
+    words_report(&script->words, 0, format, arguments);
     va_end(arguments);
-    source_report(script->source, script->words.line, 0, "error: %s", cause);
     script->result = UTIL_MAX(script->result, SCRIPT_FAIL);
 }
 
@@ -233,7 +231,7 @@ static void run(struct script *script, const struct script_settings *settings)
     script->words = words_open(script->source, SOURCE_TEST);
     while (words_next_line(&script->words))
         run_command(script);
-    script->words.line = 0;
+    script->words = (struct words){.source = script->source, .failed = script->words.failed};
     if (!script->source->is_script)
         script_draw_everywhere(script);
     if (script->result == SCRIPT_PASS)
@@ -273,7 +271,7 @@ enum script_result script_run(struct source *source, struct device *device,
         return script.words.failed ? SCRIPT_MALFORMED : SCRIPT_SKIP;
     if (source->errors.length)
         return SCRIPT_MALFORMED;
-    script.words = (struct words){0};
+    script.words = (struct words){.source = source};
     run(&script, settings);
     release(&script);
     return script.words.failed ? SCRIPT_MALFORMED : script.result;

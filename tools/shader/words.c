@@ -34,17 +34,25 @@ bool words_next_line(struct words *words)
     return false;
 }
 
+void words_report(const struct words *words, unsigned column, const char *format, va_list arguments)
+{
+    char cause[512];
+    vsnprintf(cause, sizeof(cause), format, arguments);
+    if (words->line || !words->line_start)
+        source_report(words->source, words->line, column, "error: %s", cause);
+    else
+        source_report(words->source, 0, 0, "error: -c '%.*s': %s",
+                      (int)(words->line_end - words->line_start), words->line_start, cause);
+}
+
 void words_fail(struct words *words, const char *format, ...)
 {
     if (words->failed)
         return;
-    char cause[512];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof(cause), format, arguments);
+    words_report(words, (unsigned)(words->word - words->line_start) + 1, format, arguments);
     va_end(arguments);
-    source_report(words->source, words->line, (unsigned)(words->word - words->line_start) + 1,
-                  "error: %s", cause);
     words->failed = true;
 }
 

@@ -21,6 +21,10 @@ bool words_at_end(struct words *words);
 /* Returns false after a mistake, which a word that is left over is too. */
 bool words_finish_line(struct words *words);
 
+/* Reports an error, and quotes the current line if there is one. A column of 0 gives no caret. */
+void words_report(const struct words *words, unsigned column, const char *format, va_list arguments)
+    UTIL_PRINTF(3, 0);
+
 /* Reports a mistake at the last word. */
 void words_fail(struct words *words, const char *format, ...) UTIL_PRINTF(2, 3);
 
