@@ -188,6 +188,8 @@ class Commands(unittest.TestCase):
                                     (2, "probe rgba 2 0 0 0 0 0", "from 0 to 1"),
                                     (2, "probe all rgba 0 0 0", "expected a number"),
                                     (2, "clear color 0 0 0 0 0", "end of the line"),
+                                    (2, "tolerance 0,01", "a fraction with a point"),
+                                    (1, "probe rgb (0,0) (0,1,0)", "expected 0 1 0,"),
                                     (2, "draw arrays GL_POINTS 1 1", "only 1 vertices"),
                                     (2, "texels 0 0 1 1 1 1", "no texture"),
                                     (2, "texture storage 0 Cube R8 2 2 5 1", "6 layers"),

@@ -1,5 +1,6 @@
 #include "tools/shader/words.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,6 +140,15 @@ int32_t words_integer(struct words *words, int32_t least, int32_t most)
     return (int32_t)read_integer(words, least, most);
 }
 
+/* 0,5 may be a half or two numbers. Within brackets, as piglit writes lists, it is two. */
+static bool may_have_decimal_comma(const struct words *words, struct compiler_text word)
+{
+    const char *after = word.data + word.length;
+    return after[0] == ',' && isdigit((unsigned char)after[1]) &&
+           !memchr(word.data, '.', word.length) &&
+           !memchr(words->line_start, '(', (size_t)(word.data - words->line_start));
+}
+
 uint32_t words_bits(struct words *words, bool is_float)
 {
     if (!is_float || (!words_at_end(words) && is_hexadecimal(words->cursor)))
@@ -148,6 +158,8 @@ uint32_t words_bits(struct words *words, bool is_float)
     union util_color value = {.f = {strtof(word.data, &end)}};
     if (end != word.data + word.length)
         words_fail(words, "expected a number");
+    else if (may_have_decimal_comma(words, word))
+        words_fail(words, "write a fraction with a point, or put a space after the comma");
     return words->failed ? 0 : value.u[0];
 }
 
