@@ -30,6 +30,11 @@ def output_of(*words: str) -> str:
     return subprocess.run(words, text=True, capture_output=True, check=True).stdout
 
 
+def anchors_of(page: Path) -> list[str]:
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)]
+
+
 class Session:
     def __init__(self, folder: Path) -> None:
         self.top = self.folder = folder
@@ -66,10 +71,14 @@ class Manual(unittest.TestCase):
                     self.assertEqual(text, today)
         self.assertGreater(commands, 10)
 
-    def test_links_lead_to_files(self) -> None:
+    def test_links_lead_to_files_and_headings(self) -> None:
         for page in PAGES:
-            for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text("utf-8")):
-                self.assertTrue((page.parent / link).exists(), f"{page.name}: {link}")
+            for link, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)",
+                                           page.read_text("utf-8")):
+                target = page.parent / link if link else page
+                self.assertTrue(target.exists(), f"{page.name}: {link}")
+                if anchor:
+                    self.assertIn(anchor, anchors_of(target), f"{page.name}: {link}")
 
     def complete(self, *words: str) -> list[str]:
         script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _drmshader; '
