@@ -165,7 +165,7 @@ static void average(const struct soft_planes *planes)
 {
     const struct soft_surface *surface = &planes->attachment->surface;
     const struct util_format_info *format = util_format_info(surface->format);
-    if (format->type == UTIL_UINT || format->type == UTIL_SINT || surface->samples == 1)
+    if (util_format_is_integer(format) || surface->samples == 1)
         return;
     if (format->channels[0].bits == 8) {
         planes->routines->average_bytes(planes->words);

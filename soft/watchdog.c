@@ -1,14 +1,11 @@
 #include "soft/watchdog.h"
-
-#include <time.h>
+#include "util/clock.h"
 
 enum { MILLISECONDS_BETWEEN_LOOKS = 100 };
 
 static int64_t milliseconds(clockid_t clock)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return util_nanoseconds(clock) / 1000000;
 }
 
 void soft_watchdog_start(struct soft_watchdog *watchdog, uint32_t seconds)

@@ -23,6 +23,8 @@ enum compiler_stage {
     COMPILER_STAGE_COUNT
 };
 
+extern const char *const compiler_stage_names[]; /* and then NULL */
+
 enum compiler_target {
     COMPILER_TARGET_2D,
     COMPILER_TARGET_CUBE,

@@ -52,7 +52,6 @@ void *backend_compile_stage(backend_compiler *compile, const char *gpu,
                             const struct compiler_program *program, unsigned stage, const void *key,
                             const struct compiler_options *options, struct util_error *error)
 {
-    static const char names[][9] = {"vertex", "fragment", "geometry", "compute"};
     struct job job = {compile, program, stage, key, options, NULL};
     struct util_error cause;
     if (util_try(run, &job, &cause))
@@ -61,6 +60,6 @@ void *backend_compile_stage(backend_compiler *compile, const char *gpu,
         *error = cause;
     if (error && cause.status == UTIL_LIMIT)
         snprintf(error->message, sizeof(error->message), "the %s shader does not fit %.16s: %.200s",
-                 names[stage], gpu, cause.message);
+                 compiler_stage_names[stage], gpu, cause.message);
     return NULL;
 }

@@ -97,7 +97,7 @@ void ir_print_dot(const struct ir_shader *shader, const char *title, struct util
         return;
     }
     util_text_printf(text, "digraph shader {\n");
-    print_label(text, title ? title : ir_stage_words[shader->stage]);
+    print_label(text, title ? title : compiler_stage_names[shader->stage]);
     util_text_printf(text, ";\nlabelloc=t;\nnode [shape=box, fontname=monospace];\n");
     for (unsigned i = 0; i < shader->functions.count; i++) {
         const struct ir_function *function = shader->functions.items[i];

@@ -359,7 +359,7 @@ struct ir_shader *ir_parse(const char *text, size_t length)
     if (strncmp(parser.at, "\xef\xbb\xbf", 3) == 0)
         parser.at += 3;
     skip_empty_lines(&parser);
-    parser.shader = ir_shader_create(parse_word(&parser, ir_stage_words, "a stage"));
+    parser.shader = ir_shader_create(parse_word(&parser, compiler_stage_names, "a stage"));
     parse_fields(&parser, ir_property_fields, &parser.shader->properties);
     declare_functions(&parser);
 

@@ -193,7 +193,7 @@ void ir_print(const struct ir_shader *shader, struct util_text *text)
     struct ir_printer printer;
     if (!ir_printer_init(&printer, shader, text))
         return;
-    util_text_printf(text, "%s", word_for(ir_stage_words, shader->stage));
+    util_text_printf(text, "%s", word_for(compiler_stage_names, shader->stage));
     print_fields(text, ir_property_fields, &shader->properties);
     util_text_printf(text, "\n");
     print_ports(text, "input", shader->inputs, shader->input_count);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const ir_stage_words[] = {"vertex", "fragment", "geometry", "compute", NULL};
+const char *const compiler_stage_names[] = {"vertex", "fragment", "geometry", "compute", NULL};
 const char *const ir_base_words[] = {"void", "bool", "int", "float", "pointer", NULL};
 const char *const ir_precision_words[] = {"high", "medium", "low", NULL};
 const char *const ir_source_words[] = {"coord", "projector", "compare", "bias",   "lod",

@@ -18,7 +18,7 @@ struct ir_field {
     const char *const *words; /* for the values of an enum; NULL for a number */
 };
 
-extern const char *const ir_stage_words[], *const ir_base_words[], *const ir_precision_words[];
+extern const char *const ir_base_words[], *const ir_precision_words[];
 extern const char *const ir_source_words[];
 extern const struct ir_field ir_property_fields[], ir_port_fields[], ir_variable_fields[];
 

@@ -125,7 +125,7 @@ static struct compiler_color_target reduce_target(struct compiler_color_target t
 
     bool color_blends = reduce_blend(&target.color), alpha_blends = reduce_blend(&target.alpha);
     if (!target.blend || !target.write_mask || !(color_blends || alpha_blends) ||
-        format->type == UTIL_UINT || format->type == UTIL_SINT)
+        util_format_is_integer(format))
         return (struct compiler_color_target){.format = target.format,
                                               .write_mask = target.write_mask};
     return target;

@@ -90,8 +90,7 @@ static unsigned own_latency(const struct planner *planner, const struct ir_instr
 static unsigned latency(const struct planner *planner, const struct ir_instr *step)
 {
     unsigned longest = 0;
-    for_each_within(instr, step)
-    {
+    for_each_within (instr, step) {
         unsigned depth = instr->op == IR_OP_RESULT ? longest : 0;
         for (unsigned i = 0; instr != step && i < instr->source_count; i++) {
             if (!planner->plan->members[instr->sources[i].instr->index].in_loop)
@@ -156,8 +155,7 @@ static bool add_step(struct planner *planner, struct ir_instr *step, bool before
     const struct llvm_facts *facts = &planner->plan->facts[step->index];
     if (step->op == IR_OP_IF && (facts->inside[0].jumps || facts->inside[1].jumps))
         return false;
-    for_each_within(instr, step)
-    {
+    for_each_within (instr, step) {
         if (instr->op == IR_OP_RETURN)
             return false;
         add_operands(planner, member, instr);
@@ -170,7 +168,8 @@ static bool add_step(struct planner *planner, struct ir_instr *step, bool before
         member->first |= ordered && before_filter;
         member->last |= ordered && !before_filter;
     }
-    for_each_operand(operand, member) member->last |= member_of(plan, *operand)->last;
+    for_each_operand (operand, member)
+        member->last |= member_of(plan, *operand)->last;
     member->latency = latency(planner, step);
     UTIL_PUSH(planner->arena, plan->steps, step);
     return true;
@@ -235,12 +234,14 @@ static bool mark_first(struct planner *planner)
     add_operands(planner, &control, plan->exit->next);
     if (plan->filter)
         add_operands(planner, &control, plan->filter);
-    for_each_operand(operand, &control) member_of(plan, *operand)->first = true;
+    for_each_operand (operand, &control)
+        member_of(plan, *operand)->first = true;
     for (uint32_t i = plan->steps.count; i-- > 0;) {
         struct llvm_member *member = &plan->members[plan->steps.items[i]->index];
         if (member->first && member->last)
             return false;
-        for_each_operand(operand, member) member_of(plan, *operand)->first |= member->first;
+        for_each_operand (operand, member)
+            member_of(plan, *operand)->first |= member->first;
     }
     return true;
 }
@@ -262,8 +263,8 @@ static unsigned measure_heights(struct llvm_plan *plan)
             continue;
         unsigned height = member->height + member->latency;
         longest = UTIL_MAX(longest, height);
-        for_each_operand(operand, member) member_of(plan, *operand)->height =
-            UTIL_MAX(member_of(plan, *operand)->height, height);
+        for_each_operand (operand, member)
+            member_of(plan, *operand)->height = UTIL_MAX(member_of(plan, *operand)->height, height);
     }
     return longest;
 }
@@ -309,8 +310,7 @@ static const bool *find_cut(struct planner *planner, unsigned reach, struct util
             llvm_graph_connect(&graph, node, LLVM_CUT_SINK, LLVM_UNCUTTABLE);
         else if (member->first || member->height + member->latency / 2 > reach)
             llvm_graph_connect(&graph, LLVM_CUT_SOURCE, node, LLVM_UNCUTTABLE);
-        for_each_operand(operand, member)
-        {
+        for_each_operand (operand, member) {
             llvm_graph_connect(&graph, value_node(*operand), node, LLVM_UNCUTTABLE);
             llvm_graph_connect(&graph, node, step_node(plan, *operand), LLVM_UNCUTTABLE);
         }
@@ -337,7 +337,8 @@ static unsigned assign_phases(struct planner *planner)
             member->assigned = true;
             member->phase = count;
             assigned++;
-            for_each_operand(operand, member) plan->members[(*operand)->index].stored = true;
+            for_each_operand (operand, member)
+                plan->members[(*operand)->index].stored = true;
         }
         util_arena_destroy(arena);
         if (!before)

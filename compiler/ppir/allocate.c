@@ -154,8 +154,7 @@ bool *ppir_choose_spills(struct ppir_program *program, struct util_arena *scratc
         util_fail(UTIL_LIMIT, "it keeps too many values for too long");
     for (uint32_t b = 0; b < program->blocks.count; b++) {
         float weight = (float)ppir_block_weight(program->blocks.items[b]);
-        ppir_for_each_node(node, program->blocks.items[b])
-        {
+        ppir_for_each_node (node, program->blocks.items[b]) {
             if (node->count && node->action.opcode != PPIR_INTERPOLATE)
                 traffic[node->results[0] / 4] += 2 * weight;
             for (unsigned k = 0; k < PPIR_SOURCES; k++) {

@@ -332,7 +332,8 @@ static void add_block(struct assembler *assembler, const struct ppir_block *bloc
         line->target = NO_TARGET;
         place_immediates(assembler, line);
     }
-    ppir_for_each_node(node, block) add_node(assembler, block, node);
+    ppir_for_each_node (node, block)
+        add_node(assembler, block, node);
     if (block->ending == PPIR_JUMPS)
         add_branch(&assembler->lines[last], PPIR_ALWAYS, block->successors[0]->first_word);
     else if (block->ending == PPIR_STOPS && block->word_count)

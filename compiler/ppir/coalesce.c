@@ -149,8 +149,7 @@ static void try_move(struct coalescer *coalescer, struct ppir_node *move)
 static void rewrite_block(struct coalescer *coalescer, struct ppir_block *block)
 {
     uint32_t kept = 0;
-    ppir_for_each_node(node, block)
-    {
+    ppir_for_each_node (node, block) {
         rename_cells(coalescer, node->results, node->count);
         for (unsigned k = 0; k < PPIR_SOURCES; k++)
             rename_cells(coalescer, node->sources[k].items, ppir_cells_read(&node->sources[k]));
@@ -178,8 +177,7 @@ void ppir_coalesce(struct ppir_program *program, struct util_arena *scratch)
         coalescer.heirs[cell] = cell;
     for (uint32_t b = 0; b < program->blocks.count; b++) {
         deepest = UTIL_MAX(deepest, program->blocks.items[b]->loop_depth);
-        ppir_for_each_node(node, program->blocks.items[b])
-        {
+        ppir_for_each_node (node, program->blocks.items[b]) {
             for (unsigned i = 0; i < node->count; i++) {
                 coalescer.writers[node->results[i]] += coalescer.writers[node->results[i]] < 2;
                 coalescer.fetched[node->results[i] / 4] |= ppir_is_fetch(node);
@@ -190,8 +188,7 @@ void ppir_coalesce(struct ppir_program *program, struct util_arena *scratch)
         for (uint32_t b = 0; b < program->blocks.count; b++) {
             if (program->blocks.items[b]->loop_depth != depth)
                 continue;
-            ppir_for_each_node(node, program->blocks.items[b])
-            {
+            ppir_for_each_node (node, program->blocks.items[b]) {
                 if (is_copy(node))
                     try_move(&coalescer, node);
             }

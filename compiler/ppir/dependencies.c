@@ -143,8 +143,7 @@ void ppir_find_dependencies(struct ppir_program *program, struct util_arena *scr
         const struct ppir_block *block = linker.block = program->blocks.items[b];
         uint32_t position = 0;
         linker.need_quad.count = 0;
-        ppir_for_each_node(node, block)
-        {
+        ppir_for_each_node (node, block) {
             node->edges.items = NULL;
             node->edges.count = node->edges.capacity = 0;
             node->followers = node->readers = node->escaping = 0;

@@ -41,7 +41,8 @@ static void compact(struct ppir_program *program, struct util_arena *scratch)
         struct ppir_block *block = program->blocks.items[b];
         struct ppir_block *last = kept ? program->blocks.items[kept - 1] : NULL;
         if (last && entries[b] == 1 && last->successors[0] == block && !last->successors[1]) {
-            ppir_for_each_node(node, block) UTIL_PUSH(program->arena, last->nodes, node);
+            ppir_for_each_node (node, block)
+                UTIL_PUSH(program->arena, last->nodes, node);
             last->successors[0] = block->successors[0];
             last->successors[1] = block->successors[1];
         } else if (entries[b] || b == count - 1) {

@@ -87,8 +87,7 @@ void ppir_find_live_out(struct ppir_program *program, struct util_arena *scratch
         const struct ppir_block *block = program->blocks.items[b];
         for (unsigned k = 0; k < 2 && block->successors[k]; k++)
             UTIL_PUSH(scratch, finder.visits[block->successors[k]->index].predecessors, b);
-        ppir_for_each_node(node, block)
-        {
+        ppir_for_each_node (node, block) {
             for (unsigned k = 0; k < PPIR_SOURCES; k++)
                 mention_operand(&finder, &node->sources[k], b);
             for (unsigned i = 0; i < node->count; i++)

@@ -84,8 +84,7 @@ static void order_block(struct orderer *orderer, struct ppir_block *block)
     uint32_t count = block->nodes.count, last_discard = 0, position = 0, roots = 0;
     struct ppir_node **nodes =
         util_arena_copy(orderer->scratch, block->nodes.items, count * sizeof(struct ppir_node *));
-    ppir_for_each_node(node, block)
-    {
+    ppir_for_each_node (node, block) {
         node->position = position++;
         for (unsigned i = 0; i < node->count; i++)
             orderer->writers[node->results[i]] = node;

@@ -347,8 +347,7 @@ static void schedule_block(struct scheduler *scheduler, struct ppir_block *block
     scheduler->left = block->nodes.count;
     scheduler->number = 0;
     scheduler->pressure = 0;
-    ppir_for_each_node(node, block)
-    {
+    ppir_for_each_node (node, block) {
         scheduler->progress[node->position] = (struct progress){.waiting = node->followers};
         if (!node->followers)
             make_ready(scheduler, node->position);
@@ -374,8 +373,7 @@ static void schedule_block(struct scheduler *scheduler, struct ppir_block *block
         finish_word(scheduler);
     }
     block->word_count = scheduler->number;
-    ppir_for_each_node(node, block)
-    {
+    ppir_for_each_node (node, block) {
         node->word =
             block->first_word + block->word_count - scheduler->progress[node->position].word;
         for (unsigned k = 0; k < PPIR_SOURCES; k++) {

@@ -155,8 +155,7 @@ static void survey_block(struct spiller *spiller, const struct ppir_block *block
 {
     for (uint32_t i = 0; i < block->live_out.count; i++)
         spiller->homes[block->live_out.items[i] / 4].is_shared = true;
-    ppir_for_each_node(node, block)
-    {
+    ppir_for_each_node (node, block) {
         uint32_t numbers[PPIR_SOURCES + 1];
         for (unsigned i = list_mentions(spiller, node, numbers); i--;) {
             struct home *home = &spiller->homes[numbers[i]];
@@ -206,7 +205,8 @@ void ppir_spill(struct ppir_program *program, struct util_arena *scratch, const 
     for (uint32_t b = 0; b < program->blocks.count; b++) {
         struct ppir_block *block = program->blocks.items[b];
         spiller.nodes = (ppir_node_list){0};
-        ppir_for_each_node(node, block) rewrite_node(&spiller, node);
+        ppir_for_each_node (node, block)
+            rewrite_node(&spiller, node);
         if (b + 1 == program->blocks.count)
             reload_operands(&spiller, program->outputs, PPIR_OUTPUTS, true);
         block->nodes = spiller.nodes;

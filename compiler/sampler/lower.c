@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-static bool is_integer(const struct util_format_info *format)
-{
-    return format->type == UTIL_UINT || format->type == UTIL_SINT;
-}
-
 static bool has_levels(enum compiler_target target)
 {
     return target != COMPILER_TARGET_RECTANGLE && target != COMPILER_TARGET_BUFFER &&
@@ -30,7 +25,7 @@ static struct sampler_tap describe(const struct ir_instr *instr,
 
     if (!has_levels(tap.texture.target))
         tap.state.mipmap = COMPILER_MIPMAP_NONE;
-    if (is_integer(tap.format)) {
+    if (util_format_is_integer(tap.format)) {
         tap.state.min_filter = tap.state.mag_filter = COMPILER_NEAREST;
         tap.state.mipmap = UTIL_MIN(tap.state.mipmap, COMPILER_MIPMAP_NEAREST);
     }

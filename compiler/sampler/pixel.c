@@ -1,11 +1,6 @@
 /* One pixel's encoding as IR, from the table of formats. No channel crosses a word. */
 #include "compiler/sampler/sampler.h"
 
-static bool is_integer(const struct util_format_info *info)
-{
-    return info->type == UTIL_UINT || info->type == UTIL_SINT;
-}
-
 static uint32_t largest(unsigned bits)
 {
     return UINT32_MAX >> (32 - bits);
@@ -26,7 +21,7 @@ static struct ir_ref decode(struct ir_builder *b, const struct util_format_info 
 {
     unsigned shift = info->channels[channel].shift % 32, bits = info->channels[channel].bits;
     if (!bits)
-        return is_integer(info) ? ir_int(b, channel == 3) : ir_float(b, channel == 3);
+        return util_format_is_integer(info) ? ir_int(b, channel == 3) : ir_float(b, channel == 3);
     struct ir_ref word = ir_channel(words, info->channels[channel].shift / 32);
     if (info->type == UTIL_SINT)
         return ir_ishr(b, ir_ishl(b, word, ir_int(b, 32 - shift - bits)), ir_int(b, 32 - bits));

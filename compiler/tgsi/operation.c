@@ -7,7 +7,7 @@ void tgsi_require_stage(const struct tgsi_translator *translator, enum compiler_
 {
     if (translator->builder.shader->stage != stage)
         util_fail(UTIL_INVALID, "%s is only for %s shaders", tgsi_info(translator)->name,
-                  ir_stage_words[stage]);
+                  compiler_stage_names[stage]);
 }
 
 static bool is_indirect_resource(const struct tgsi_operand *operand)

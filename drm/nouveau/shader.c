@@ -71,15 +71,14 @@ static void destroy(void *code)
 static void *compile(const struct device_program *program, const void *key,
                      struct util_error *error)
 {
-    static const char *const names[] = {"vertex", "fragment", "geometry", "compute"};
     struct compiler_tesla_code *code = build(program, key, error);
     struct nouveau_shader *shader = code ? malloc(sizeof(*shader)) : NULL;
     if (!shader) {
         compiler_tesla_destroy(code);
         return NULL;
     }
-    util_debug(UTIL_DEBUG_VARIANTS, "%s shader: %u instructions, %u registers", names[code->stage],
-               code->instructions, code->registers);
+    util_debug(UTIL_DEBUG_VARIANTS, "%s shader: %u instructions, %u registers",
+               compiler_stage_names[code->stage], code->instructions, code->registers);
     *shader = (struct nouveau_shader){code, ++drm_device(program->device)->versions};
     return shader;
 }

@@ -179,10 +179,9 @@ static void execute(struct vgpu_job *job, const struct compiler_tesla_code *code
 
 static void print_code(const struct compiler_tesla_code *code)
 {
-    static const char *const names[] = {"vertex", "fragment", "geometry", "compute"};
     struct util_text text = {0};
     compiler_tesla_disassemble(code, &text);
-    printf("# harness: %s\n%s", names[code->stage], util_text_string(&text));
+    printf("# harness: %s\n%s", compiler_stage_names[code->stage], util_text_string(&text));
     util_text_finish(&text);
 }
 

@@ -3,5 +3,4 @@ unit_tests += {
     'convolution': files('harness.c', 'reference.c', 'test_convolution.c'),
     'pixels': files('harness.c', 'test_pixels.c'),
     'narrowing': files('harness.c', 'test_narrowing.c'),
-    'disk_cache': files('test_disk_cache.c'),
 }

@@ -20,7 +20,7 @@ static void build(void *data)
     struct ir_shader *shader = ir_shader_create(COMPILER_FRAGMENT);
     shader->properties.lanes = LANES;
     struct ir_builder builder = ir_builder_at_end(shader, ir_main(shader)), *b = &builder;
-    enum ir_base base = info->type == UTIL_UINT || info->type == UTIL_SINT ? IR_INT : IR_FLOAT;
+    enum ir_base base = util_format_is_integer(info) ? IR_INT : IR_FLOAT;
     test_store_rows(b, trial->packs
                            ? sampler_pack(b, trial->format, test_load_rows(b, base, 0, 4))
                            : sampler_unpack(b, trial->format, test_load_rows(b, IR_INT, 0, 4)));

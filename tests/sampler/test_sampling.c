@@ -88,7 +88,7 @@ static void choose(struct trial *trial, bool hot)
 
     trial->texture.format = random_format(hot);
     const struct util_format_info *info = util_format_info(trial->texture.format);
-    trial->base = info->type == UTIL_UINT || info->type == UTIL_SINT ? IR_INT : IR_FLOAT;
+    trial->base = util_format_is_integer(info) ? IR_INT : IR_FLOAT;
     struct compiler_sampler state = {.format = trial->texture.format};
     for (unsigned axis = 0; axis < 3; axis++)
         state.wrap[axis] = (uint8_t)random_below(hot ? 3 : 4);

@@ -1,1 +1,1 @@
-unit_tests += {'threads': files('test_threads.c')}
+unit_tests += {'disk_cache': files('test_disk_cache.c'), 'threads': files('test_threads.c')}

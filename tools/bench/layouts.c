@@ -5,13 +5,13 @@
  */
 #include "compiler/compiler.h"
 #include "compiler/sampler/texture.h"
+#include "util/clock.h"
 #include "util/log.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { SIZE = 512, ROUNDS = 25, TEXTURES = 3, MAX_WORDS = 16, LAYOUTS = 3 };
 enum filter { NEAREST, LINEAR, TRILINEAR };
@@ -179,9 +179,7 @@ static void make_blocks(struct kernel_block *blocks, unsigned lanes)
 
 static double cpu_nanoseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+    return (double)util_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void measure(const struct workload *workload, const struct sampler_texture *textures)

@@ -6,10 +6,10 @@
 #include "soft/soft.h"
 #include "tools/shader/progress.h"
 #include "tools/shader/source.h"
+#include "util/clock.h"
 
 #include <errno.h>
 #include <string.h>
-#include <time.h>
 
 struct job {
     const struct compile_request *request;
@@ -24,9 +24,7 @@ struct job {
 
 static uint64_t microseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+    return (uint64_t)util_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) / 1000;
 }
 
 /* A comment, in the IR's text and in assembly alike. */
@@ -35,8 +33,8 @@ static void print_heading(struct job *job, enum compiler_stage stage, const char
     util_text_append(&job->output, "# ", 2);
     for (const char *c = job->source.path; *c; c++)
         util_text_append(&job->output, (unsigned char)*c < ' ' ? "?" : c, 1);
-    util_text_printf(&job->output, ": %s%s%s\n", compile_stage_names[stage], pass ? ", after " : "",
-                     pass ? pass : "");
+    util_text_printf(&job->output, ": %s%s%s\n", compiler_stage_names[stage],
+                     pass ? ", after " : "", pass ? pass : "");
 }
 
 static void flush_output(struct job *job)
@@ -67,7 +65,7 @@ static void print_variant(void *data)
     if (job->request->dump == COMPILE_DUMP_DOT) {
         ir_print_dot(shader,
                      util_arena_printf(shader->arena, "%s: %s", job->source.path,
-                                       compile_stage_names[shader->stage]),
+                                       compiler_stage_names[shader->stage]),
                      &job->output);
     } else {
         print_heading(job, shader->stage, NULL);
@@ -78,7 +76,7 @@ static void print_variant(void *data)
 
 static void print_stats(struct job *job, const struct compile_code *code, uint64_t time)
 {
-    const char *stage = compile_stage_names[job->key.stage];
+    const char *stage = compiler_stage_names[job->key.stage];
     progress_clear();
     if (job->request->json) {
         fputs("{\"file\": ", stdout);
@@ -99,7 +97,7 @@ static enum tool_status write_object(struct job *job, const struct util_text *ob
     struct util_text path = {0};
     util_text_printf(&path, "%s", job->request->output);
     if (job->stage_count > 1)
-        util_text_printf(&path, ".%s", compile_stage_names[job->key.stage]);
+        util_text_printf(&path, ".%s", compiler_stage_names[job->key.stage]);
     bool written = tool_save_text(object, util_text_string(&path));
     if (!written)
         source_report(&job->source, 0, 0, "error: cannot write %s: %s", util_text_string(&path),
@@ -203,7 +201,7 @@ static enum tool_status compile_stage(struct job *job, enum compiler_stage stage
         return generate_code(job);
     source_report(&job->source, 0, 0,
                   "error: %s has no code for a %s shader; --dump ir shows its IR", request->target,
-                  compile_stage_names[stage]);
+                  compiler_stage_names[stage]);
     return TOOL_FAILURE;
 }
 
@@ -219,7 +217,7 @@ static enum tool_status compile_source(struct job *job, const struct compiler_li
     job->stage_count = (unsigned)__builtin_popcount(present & job->request->stages);
     if (!job->stage_count) {
         source_report(&job->source, 0, 0, "error: it has no %s stage",
-                      compile_stage_names[__builtin_ctz(job->request->stages)]);
+                      compiler_stage_names[__builtin_ctz(job->request->stages)]);
         return TOOL_FAILURE;
     }
 

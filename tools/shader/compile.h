@@ -24,7 +24,5 @@ struct compile_request {
     int file_count;
 };
 
-extern const char *const compile_stage_names[COMPILER_STAGE_COUNT];
-
 /* Reads the command line. It prints the help, or the reason for a refusal. */
 enum tool_status compile_read_arguments(struct compile_request *request, int argc, char **argv);

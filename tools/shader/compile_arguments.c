@@ -40,8 +40,6 @@ static const char usage[] =
     "  drmshader compile --target a320 --dump asm tint.frag\n"
     "  drmshader compile --target soa --json blur.shader_test\n";
 
-const char *const compile_stage_names[] = {"vertex", "fragment", "geometry", "compute"};
-
 /* Returns the word's place in the list, or -1. */
 static int find(const char *word, const char *const *words, size_t count)
 {
@@ -117,7 +115,7 @@ static enum tool_status read_option(struct compile_request *request, int option,
         request->level = (unsigned)place;
         break;
     case 'S':
-        if ((place = find(value, compile_stage_names, COMPILER_STAGE_COUNT)) < 0)
+        if ((place = find(value, compiler_stage_names, COMPILER_STAGE_COUNT)) < 0)
             return tool_refuse("--stage takes vertex, fragment, geometry or compute, not '%s'",
                                value);
         request->stages = 1U << place;

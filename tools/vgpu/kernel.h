@@ -9,6 +9,7 @@
 
 #include "tools/vgpu/family.h"
 #include "tools/vgpu/job.h"
+#include "util/clock.h"
 
 #include <sys/types.h>
 
@@ -98,11 +99,8 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
 
 bool vgpu_fence_signalled(uint64_t fence);
 
-/* CLOCK_MONOTONIC, in nanoseconds. */
-int64_t vgpu_now(void);
-
 /*
- * Makes the jobs up to the fence run now, and waits until vgpu_now() reaches the deadline. Returns
+ * Makes the jobs up to the fence run now, and waits until util_now() reaches the deadline. Returns
  * 0, ETIMEDOUT or ENODEV. A deadline in the past only asks. Other ioctls run meanwhile, so a
  * buffer found before the wait must be looked up again.
  */

@@ -147,7 +147,7 @@ void util_format_unpack(enum util_format format, const void *pixel, union util_c
     const struct util_format_info *info = &formats[format];
     uint32_t words[4] = {0};
     memcpy(words, pixel, info->bytes);
-    if (info->type == UTIL_UINT || info->type == UTIL_SINT)
+    if (util_format_is_integer(info))
         *color = (union util_color){.u = {0, 0, 0, 1}};
     else
         *color = (union util_color){.f = {0, 0, 0, 1}};

@@ -65,6 +65,12 @@ struct util_format_info {
 };
 
 const struct util_format_info *util_format_info(enum util_format format);
+
+static inline bool util_format_is_integer(const struct util_format_info *info)
+{
+    return info->type == UTIL_UINT || info->type == UTIL_SINT;
+}
+
 /* Ignores case. Returns UTIL_FORMAT_NONE if no format has the name. */
 enum util_format util_format_named(const char *name, size_t length);
 

@@ -4,19 +4,17 @@
  * names it; and the CPU time, in all threads, of each stage's compile and of the rest.
  */
 #include "tools/bench/gpu/client.h"
+#include "util/clock.h"
 
 #include <GLES2/gl2ext.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 static double milliseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    return (double)util_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) / 1e6;
 }
 
 static char *read_section(const char *path, const char *heading)

@@ -1,5 +1,6 @@
 /* Runs one workload off screen on whatever EGL driver is chosen, and prints its figures as JSON. */
 #include "tools/bench/workloads/workload.h"
+#include "util/clock.h"
 
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
@@ -44,9 +45,7 @@ static void create_context(void)
 
 static double cpu_milliseconds(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (double)time.tv_sec * 1e3 + (double)time.tv_nsec * 1e-6;
+    return (double)util_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) / 1e6;
 }
 
 static void sleep_until(double milliseconds)

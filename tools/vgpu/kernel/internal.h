@@ -40,7 +40,6 @@ extern struct vgpu_kernel vgpu_kernel;
 
 /* Accepts programs on the socket, in threads of its own. */
 bool vgpu_server_start(int listener);
-bool vgpu_thread_start(void *(*function)(void *), void *argument);
 void vgpu_file_unref(struct vgpu_file *file);
 
 /* Moves descriptors between the program and us. `*fd` is the caller's to close. */

@@ -31,16 +31,9 @@ static bool stopping, failures[REMEMBERED_FAILURES];
 static pthread_t thread;
 static void *gpu;
 
-int64_t vgpu_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 bool vgpu_sleep(int64_t deadline)
 {
-    if (deadline <= vgpu_now())
+    if (deadline <= util_now())
         return false;
     struct timespec time = {deadline / SECOND, deadline % SECOND};
     pthread_cond_clockwait(&vgpu_kernel.changed, &vgpu_kernel.lock, CLOCK_MONOTONIC, &time);
@@ -78,7 +71,7 @@ bool vgpu_fence_failed(uint64_t fence)
 
 int vgpu_fence_wait(uint64_t fence, int64_t deadline)
 {
-    if (deadline > vgpu_now())
+    if (deadline > util_now())
         vgpu_queue_hurry(fence);
     while (!vgpu_fence_signalled(fence))
         if (!vgpu_sleep(deadline))
@@ -88,7 +81,7 @@ int vgpu_fence_wait(uint64_t fence, int64_t deadline)
 
 int vgpu_buffer_wait(const struct vgpu_buffer *buffer, bool to_write, int64_t deadline)
 {
-    bool asks = deadline <= vgpu_now();
+    bool asks = deadline <= util_now();
     int error = vgpu_fence_wait(to_write ? buffer->last_use : buffer->last_write, deadline);
     return error == ETIMEDOUT && asks ? EBUSY : error;
 }
@@ -169,7 +162,7 @@ int vgpu_submit(struct vgpu_call *call, const struct vgpu_use *uses, size_t use_
     entry->file->references++;
     long delay = vgpu_kernel.options.delay_ms;
     entry->due =
-        vgpu_now() + (delay < 0 ? (long)call->model->family->delay_ms : delay) * MILLISECOND;
+        util_now() + (delay < 0 ? (long)call->model->family->delay_ms : delay) * MILLISECOND;
     *last = entry;
     last = &entry->next;
     pthread_cond_broadcast(&vgpu_kernel.changed);
@@ -184,7 +177,7 @@ static bool run(struct vgpu_job *job)
     if (vgpu_kernel.unplugged)
         return false;
     if (job->number == (uint64_t)vgpu_kernel.options.hang) {
-        for (int64_t recovery = vgpu_now() + RECOVERY_TIME; vgpu_sleep(recovery);)
+        for (int64_t recovery = util_now() + RECOVERY_TIME; vgpu_sleep(recovery);)
             continue;
         return false;
     }

@@ -53,6 +53,12 @@ static int ask(struct vgpu_call *call, struct vgpu_message *message, const void 
     return message->value;
 }
 
+static bool start_thread(void *(*function)(void *), void *argument)
+{
+    pthread_t thread;
+    return pthread_create(&thread, NULL, function, argument) == 0 && pthread_detach(thread) == 0;
+}
+
 static int copy(struct vgpu_call *call, uint64_t pointer, const char *out, char *in, size_t size)
 {
     int error = 0;
@@ -145,7 +151,7 @@ static void *serve_file(void *data);
 
 static void add_thread(struct vgpu_file *file)
 {
-    if (vgpu_thread_start(serve_file, file)) {
+    if (start_thread(serve_file, file)) {
         file->references++;
         file->idle_threads++;
     }
@@ -197,13 +203,7 @@ static void *accept_files(void *data)
     return NULL;
 }
 
-bool vgpu_thread_start(void *(*function)(void *), void *argument)
-{
-    pthread_t thread;
-    return pthread_create(&thread, NULL, function, argument) == 0 && pthread_detach(thread) == 0;
-}
-
 bool vgpu_server_start(int listener)
 {
-    return vgpu_thread_start(accept_files, (void *)(intptr_t)listener);
+    return start_thread(accept_files, (void *)(intptr_t)listener);
 }

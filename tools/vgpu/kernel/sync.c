@@ -184,7 +184,7 @@ static int poll_objects(struct vgpu_call *call, struct drm_syncobj_wait *request
         if (object->has_fence && vgpu_fence_signalled(object->fence)) {
             request->first_signaled = i;
             signalled++;
-        } else if (object->has_fence && request->timeout_nsec > vgpu_now()) {
+        } else if (object->has_fence && request->timeout_nsec > util_now()) {
             vgpu_queue_hurry(object->fence);
         }
     }

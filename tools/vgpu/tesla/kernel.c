@@ -29,7 +29,7 @@ static int get_parameter(struct vgpu_call *call, void *argument)
         {NOUVEAU_GETPARAM_CHIPSET_ID, model->chipset},
         {NOUVEAU_GETPARAM_VM_VRAM_BASE, 0},
         {NOUVEAU_GETPARAM_GRAPH_UNITS, model->units},
-        {NOUVEAU_GETPARAM_PTIMER_TIME, (uint64_t)vgpu_now()},
+        {NOUVEAU_GETPARAM_PTIMER_TIME, (uint64_t)util_now()},
         {NOUVEAU_GETPARAM_HAS_BO_USAGE, 1},
         {NOUVEAU_GETPARAM_HAS_PAGEFLIP, 1},
     };
@@ -182,7 +182,7 @@ static int wait_for_buffer(struct vgpu_call *call, void *argument)
         return vgpu_refuse(call, ENOENT, "there is no buffer %u", request->handle);
     bool waits = !(request->flags & NOUVEAU_GEM_CPU_PREP_NOWAIT);
     int error = vgpu_buffer_wait(buffer, request->flags & NOUVEAU_GEM_CPU_PREP_WRITE,
-                                 waits ? vgpu_now() + WAIT_LIMIT : 0);
+                                 waits ? util_now() + WAIT_LIMIT : 0);
     return error == ETIMEDOUT ? EBUSY : error;
 }
 
