@@ -124,8 +124,11 @@ struct gles_pixel_layout gles_pixel_layout(const struct gles_pixel_store *store,
     uint64_t bytes = util_format_info(layout)->bytes;
     uint64_t row = (store->row_length ? (uint32_t)store->row_length : width) * bytes;
     uint64_t stride = UTIL_ALIGN(row, (uint64_t)store->alignment);
-    return (struct gles_pixel_layout){store->skip_rows * stride + store->skip_pixels * bytes,
-                                      stride};
+    uint64_t offset;
+    if (__builtin_mul_overflow(stride, store->skip_rows, &offset) ||
+        __builtin_add_overflow(offset, store->skip_pixels * bytes, &offset))
+        offset = UINT64_MAX;
+    return (struct gles_pixel_layout){offset, stride};
 }
 
 void gles_rotate_pixels(struct util_pixels pixels, uint32_t width, uint32_t height, uint32_t bits)

@@ -132,6 +132,19 @@ TEST(only_a_float_framebuffer_goes_beyond_one)
     assert_memory_equal(color, ((float[]){1, 0, 0.5f, 1}), sizeof(color));
 }
 
+/* 2^30 rows of 2^30 pixels of 16 bytes are 2^64 bytes. */
+TEST(skipped_rows_do_not_wrap_around)
+{
+    enum { PACK_ROW_LENGTH = 0x0D02, PACK_SKIP_ROWS };
+    float color[4];
+    bind_framebuffer(0);
+    attach_renderbuffer(GL_COLOR_ATTACHMENT0, GL_RGBA16F_EXT);
+    GL(PixelStorei, PACK_ROW_LENGTH, 1 << 30);
+    GL(PixelStorei, PACK_SKIP_ROWS, 1 << 30);
+    assert_refused(GL_INVALID_OPERATION, ReadnPixelsEXT, 0, 0, 1, 1, GL_RGBA, GL_FLOAT,
+                   sizeof(color), color);
+}
+
 TEST(reading_packs_and_leaves_what_is_outside)
 {
     clear_to(0x44332211);
@@ -152,5 +165,5 @@ SUITE(framebuffers, CASE(completeness_follows_the_attachments),
       CASE(resources_ask_only_for_the_usage_that_they_need),
       CASE(a_pass_lasts_as_long_as_its_images), CASE(a_discard_ends_with_the_next_write),
       CASE(separate_depth_and_stencil_images_keep_their_values),
-      CASE(only_a_float_framebuffer_goes_beyond_one),
+      CASE(only_a_float_framebuffer_goes_beyond_one), CASE(skipped_rows_do_not_wrap_around),
       CASE(reading_packs_and_leaves_what_is_outside))
