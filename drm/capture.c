@@ -67,17 +67,33 @@ void drm_capture_job(struct drm_queue *queue, const struct drm_captured_job *job
     fdatasync(fileno(capture->file));
 }
 
+/* `place` holds what a tiled image has beyond one in rows, or nothing. */
+static void write_picture(const struct drm_memory *memory, struct device_rect rect,
+                          struct util_pixels pixels, const char *place)
+{
+    struct drm_device *device = memory->device;
+    uint64_t address = memory->address + (size_t)((char *)pixels.data - memory->bytes);
+    pthread_mutex_lock(&device->submit_lock);
+    if (device->capture.file)
+        fprintf(device->capture.file, "%s %" PRIx64 " %x %x %x%s %s\n",
+                *place ? "tiled" : "picture", address, rect.width, rect.height,
+                (uint32_t)pixels.stride, place, util_format_info(pixels.format)->name);
+    pthread_mutex_unlock(&device->submit_lock);
+}
+
 void drm_capture_picture(const struct drm_memory *memory, struct device_rect rect,
                          struct util_pixels pixels)
 {
-    struct drm_device *device = memory->device;
-    uintptr_t offset = (uintptr_t)pixels.data - (uintptr_t)memory->bytes;
-    if (!device->capture.path || offset >= memory->size)
+    if (memory->device->capture.path)
+        write_picture(memory, rect, pixels, "");
+}
+
+void drm_capture_tiled_picture(const struct drm_memory *memory, struct device_rect rect,
+                               struct util_pixels image, bool top_down)
+{
+    char place[32];
+    if (!memory->device->capture.path)
         return;
-    pthread_mutex_lock(&device->submit_lock);
-    if (device->capture.file)
-        fprintf(device->capture.file, "picture %" PRIx64 " %x %x %x %s\n", memory->address + offset,
-                rect.width, rect.height, (uint32_t)pixels.stride,
-                util_format_info(pixels.format)->name);
-    pthread_mutex_unlock(&device->submit_lock);
+    snprintf(place, sizeof(place), " %x %x %x", rect.x, rect.y, top_down);
+    write_picture(memory, rect, image, place);
 }

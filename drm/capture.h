@@ -38,6 +38,8 @@ void drm_capture_finish(struct drm_capture *capture);
  */
 void drm_capture_job(struct drm_queue *queue, const struct drm_captured_job *job);
 
-/* Notes that the program reads these pixels. Those outside the memory are left out. */
+/* Notes that the program reads these rows of the memory, or this rectangle of a tiled image. */
 void drm_capture_picture(const struct drm_memory *memory, struct device_rect rect,
                          struct util_pixels pixels);
+void drm_capture_tiled_picture(const struct drm_memory *memory, struct device_rect rect,
+                               struct util_pixels image, bool top_down);

@@ -194,11 +194,14 @@ static enum device_result map_image(struct drm_queue *queue, struct device_image
         rows.data = start + rect.y * rows.stride + rect.x * bytes;
     }
     device_dma_buf_begin((*memory)->buffer->dma_buf, write);
-    if (layout->tiling && !write)
-        queue->device->family->copy_tiled(resource, image.level, start, rect, rows, false);
     *pixels = drm_oriented(desc, rows, rect.height);
-    if (!write)
+    if (!write && layout->tiling) {
+        queue->device->family->copy_tiled(resource, image.level, start, rect, rows, false);
+        struct util_pixels tiles = {start, layout->levels[image.level].stride, layout->format};
+        drm_capture_tiled_picture(*memory, rect, tiles, desc->top_down);
+    } else if (!write) {
         drm_capture_picture(*memory, rect, *pixels);
+    }
     return DEVICE_OK;
 }
 

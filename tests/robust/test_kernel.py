@@ -62,10 +62,8 @@ class Faults(unittest.TestCase):
             with tempfile.TemporaryDirectory() as folder:
                 capture, picture = Path(folder, "capture"), Path(folder, "picture.png")
                 self.assertTrue(run(switches, capture).stdout.endswith("right\n"))
-                jobs = re.split(rb"\njob [0-9a-f]+ ", capture.read_bytes())[1:]
                 subprocess.run([BUILD / "drmshader", "replay", "--png", picture, capture],
                                stdout=subprocess.DEVNULL, timeout=100, check=True)
-                self.assertIn(b"\nbuffer ", jobs[1 if switches else 0])
                 return picture.read_bytes()
 
         submit = next(name for name in self.ioctls if name in ("GEM_SUBMIT", "GEM_PUSHBUF"))

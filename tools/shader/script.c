@@ -182,10 +182,7 @@ static bool make_framebuffer(struct script *script)
                                         .width = script->width,
                                         .height = script->height,
                                         .usage = DEVICE_USE_RENDER};
-    /* A shared image lies in plain rows, which is how a capture records the picture. */
-    desc.usage |= script->device->caps.formats[script->format] & DEVICE_USE_SHARE;
     script->color = device_resource_create(script->device, &desc);
-    desc.usage = DEVICE_USE_RENDER;
     desc.format = UTIL_FORMAT_Z24S8;
     script->depth = device_resource_create(script->device, &desc);
     script->queue = device_queue_create(script->device);

@@ -48,6 +48,8 @@ struct vgpu_family {
     bool writes_fences; /* in its commands, so `run` gets idle jobs too */
     /* Prints a captured job, for `drmshader decode`. */
     void (*decode)(struct vgpu_job *job, FILE *output);
+    /* Where a pixel lies in a tiled image, if the driver reads such images with the CPU. */
+    uint64_t (*tiled_offset)(uint32_t x, uint32_t y, uint32_t stride, uint32_t pixel_bytes);
     /* Names the packet or instruction at which `run` or `decode` stands. */
     void (*locate)(const struct vgpu_job *job, struct util_text *place);
     /* Optional, after the last job: calls vgpu_cover() for what was used, and frees memory. */

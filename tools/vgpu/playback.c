@@ -168,49 +168,83 @@ static bool play_job(struct player *player, const uint64_t numbers[3])
     return whole;
 }
 
-/* The numbers are the address of the bottom row, the width, the height and the stride. */
-static bool take_picture(struct player *player, const uint64_t numbers[4], const char *rest)
+/* Pixels that the program read. */
+struct reading {
+    enum util_format format;
+    uint64_t address;
+    uint32_t width, height;
+    int32_t stride;
+    bool tiled, top_down;
+    uint32_t x, y; /* in a tiled image */
+};
+
+/* Row 0 is the bottom one. A wrong stride gives a wrong address, and nothing worse. */
+static uint64_t pixel_address(const struct player *player, const struct reading *reading,
+                              uint32_t x, uint32_t y)
+{
+    uint32_t bytes = util_format_info(reading->format)->bytes;
+    if (!reading->tiled)
+        return reading->address + (uint64_t)((int64_t)reading->stride * y) + (uint64_t)x * bytes;
+    y = reading->top_down ? reading->height - 1 - y : y;
+    return reading->address + player->model->family->tiled_offset(reading->x + x, reading->y + y,
+                                                                  (uint32_t)reading->stride, bytes);
+}
+
+static bool copy_picture(struct player *player, const struct reading *reading)
+{
+    const struct util_format_info *info = util_format_info(reading->format);
+    struct vgpu_job all = {.bindings = player->memory, .binding_count = player->memory_count};
+    const struct vgpu_binding *buffer = vgpu_binding_at(&all, reading->address);
+    /* The program may read what no job has used. */
+    if (!player->picture || !buffer || info->depth_bits || info->stencil_bits)
+        return true;
+    size_t count = (size_t)reading->width * reading->height;
+    if (count > buffer->size / info->bytes)
+        return false;
+
+    free(player->picture->pixels);
+    uint8_t *pixels = malloc(count * 4);
+    *player->picture = (struct tool_picture){reading->width, reading->height, pixels};
+    for (size_t i = 0; pixels && i < count; i++) {
+        uint64_t offset = pixel_address(player, reading, (uint32_t)(i % reading->width),
+                                        (uint32_t)(i / reading->width)) -
+                          buffer->address;
+        if (offset > buffer->size - info->bytes)
+            return false;
+        util_format_convert(
+            (struct util_pixels){pixels + 4 * i, 0, tool_picture_format(reading->format)},
+            (struct util_pixels){buffer->data + offset, 0, reading->format}, 1, 1);
+    }
+    return pixels;
+}
+
+/* The numbers are the address, width, height and stride; and then x, y and the direction. */
+static bool take_picture(struct player *player, const uint64_t numbers[7], bool tiled,
+                         const char *rest)
 {
     enum util_format format = UTIL_FORMAT_NONE;
     if (*rest == ' ')
         format = util_format_named(rest + 1, strcspn(rest + 1, "\n"));
     if (!format || numbers[0] > MAX_ADDRESS || numbers[1] - 1 >= MAX_SIDE ||
-        numbers[2] - 1 >= MAX_SIDE)
+        numbers[2] - 1 >= MAX_SIDE || numbers[4] >= MAX_SIDE || numbers[5] >= MAX_SIDE ||
+        (tiled && !player->model->family->tiled_offset))
         return false;
-    const struct util_format_info *info = util_format_info(format);
-    uint32_t width = (uint32_t)numbers[1], height = (uint32_t)numbers[2];
-    int32_t stride = (int32_t)numbers[3];
-    uint64_t top = numbers[0] + (uint64_t)((int64_t)stride * (height - 1));
-    uint64_t start = UTIL_MIN(numbers[0], top);
-    struct vgpu_job all = {.bindings = player->memory, .binding_count = player->memory_count};
-    const struct vgpu_binding *buffer = vgpu_binding_at(&all, start);
-    /* The program may read what no job has used. */
-    if (!player->picture || !buffer || info->depth_bits || info->stencil_bits)
-        return true;
-    uint64_t last_row = UTIL_MAX(numbers[0], top) - buffer->address;
-    if (last_row > buffer->size || (uint64_t)width * info->bytes > buffer->size - last_row)
-        return false;
-
-    free(player->picture->pixels);
-    *player->picture = (struct tool_picture){width, height, malloc((size_t)width * height * 4)};
-    if (!player->picture->pixels)
-        return false;
-    util_format_convert(
-        (struct util_pixels){player->picture->pixels, (ptrdiff_t)width * 4,
-                             tool_picture_format(format)},
-        (struct util_pixels){buffer->data + (numbers[0] - buffer->address), stride, format}, width,
-        height);
-    return true;
+    return copy_picture(player, &(struct reading){format, numbers[0], (uint32_t)numbers[1],
+                                                  (uint32_t)numbers[2], (int32_t)numbers[3], tiled,
+                                                  numbers[6] != 0, (uint32_t)numbers[4],
+                                                  (uint32_t)numbers[5]});
 }
 
 static bool play_line(struct player *player)
 {
-    uint64_t numbers[4];
+    uint64_t numbers[7] = {0};
     const char *rest;
     if (is_line(player->line, "job", numbers, 3))
         return play_job(player, numbers);
     if ((rest = parse_line(player->line, "picture", numbers, 4)))
-        return take_picture(player, numbers, rest);
+        return take_picture(player, numbers, false, rest);
+    if ((rest = parse_line(player->line, "tiled", numbers, 7)))
+        return take_picture(player, numbers, true, rest);
     /* Such a capture lacks what the GPU wrote, so even to print it, its jobs must run. */
     player->runs = true;
     return is_line(player->line, "incremental", numbers, 0);

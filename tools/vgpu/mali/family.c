@@ -52,6 +52,12 @@ static void locate(const struct vgpu_job *job, struct util_text *description)
         util_text_printf(description, " 0x%08x", place->address);
 }
 
+static uint64_t tiled_offset(uint32_t x, uint32_t y, uint32_t stride, uint32_t pixel_bytes)
+{
+    return (uint64_t)(y - y % LIMA_TILE) * stride +
+           ((uint64_t)(x - x % LIMA_TILE) * LIMA_TILE + lima_tile_index(x, y)) * pixel_bytes;
+}
+
 static void finish(const struct vgpu_model *model UTIL_UNUSED, void *gpu)
 {
     mali_list_coverage(gpu);
@@ -70,6 +76,7 @@ const struct vgpu_family vgpu_mali_family = {
     .gpu_size = sizeof(struct mali),
     .run = run,
     .decode = mali_decode,
+    .tiled_offset = tiled_offset,
     .locate = locate,
     .finish = finish,
 };
