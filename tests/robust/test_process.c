@@ -145,13 +145,27 @@ TEST(fork_after_drawing)
     scene_end(&scene);
 }
 
+/* libglvnd 1.6 hangs in the child if another thread was changing its current context at the fork,
+ * whoever the vendor is. */
+static pthread_mutex_t binding = PTHREAD_MUTEX_INITIALIZER;
+
 static void *keep_busy(void *data)
 {
-    for (unsigned i = 0; !stopping; i++, rounds++) {
-        if (scene_run(&(struct scene){.keeps_display = true, .variety = i}) != SCENE_RIGHT)
-            return NULL;
+    bool right = true;
+    for (unsigned i = 0; right && !stopping; i++) {
+        struct scene scene = {.keeps_display = true, .variety = i};
+        unsigned step = 0;
+        pthread_mutex_lock(&binding);
+        while (right && !eglGetCurrentContext())
+            right = scene_step(&scene, step++) == SCENE_RIGHT;
+        pthread_mutex_unlock(&binding);
+        while (right && step < scene_step_count)
+            right = scene_step(&scene, step++) == SCENE_RIGHT;
+        pthread_mutex_lock(&binding);
+        scene_end(&scene);
+        pthread_mutex_unlock(&binding);
     }
-    return data;
+    return right ? data : NULL;
 }
 
 TEST(fork_while_another_thread_compiles_and_draws)
@@ -163,7 +177,9 @@ TEST(fork_while_another_thread_compiles_and_draws)
     bool succeeded = true;
     for (unsigned i = 0; i < 8 && succeeded; i++) {
         usleep(i * 3000);
+        pthread_mutex_lock(&binding);
         succeeded = succeeds_in_child(run_own_scene, NULL);
+        pthread_mutex_unlock(&binding);
     }
     stopping = true;
     pthread_join(thread, &right);
