@@ -139,7 +139,7 @@ class Commands(unittest.TestCase):
                             self.compile("--dump", "passes", "a.vert"), re.MULTILINE)
         self.assertEqual(passes[0], "front end")
         self.assertIn("kernel_lower", passes)
-        self.assertRegex(self.compile("--dump", "asm", "a.vert"), r"\bret")
+        self.assertRegex(self.compile("--dump", "asm", "a.vert"), r"\bret|\bpop\t.*pc")
         drawing = self.compile("--dump", "dot", self.write('"}.vert', VERTEX))
         self.assertTrue(drawing.startswith("digraph"))
         self.assertIn('\\"}.vert', drawing)

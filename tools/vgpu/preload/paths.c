@@ -46,13 +46,18 @@ static bool is_node_path(const char *path)
     return is_absolute(path) && !strcmp(path, VGPU_NODE_PATH) && preload_root();
 }
 
-/* libudev resolves links itself, one name at a time from a descriptor of the root. */
+/* libudev resolves links itself, one name at a time from a descriptor of the root. The root is
+ * opened here too, because qemu gives another one to open() than to a 32-bit stat(). */
 static bool enters_sysfs(int folder, const char *path, int flags)
 {
+    if (!(flags & O_PATH) || strcmp(path, "sys") != 0 || !preload_root())
+        return false;
     struct stat64 here, top;
-    return (flags & O_PATH) && !strcmp(path, "sys") && preload_root() &&
-           REAL(fstat64)(folder, &here) == 0 && REAL(stat64)("/", &top) == 0 &&
-           here.st_dev == top.st_dev && here.st_ino == top.st_ino;
+    int root = REAL(openat64)(AT_FDCWD, "/", O_PATH | O_CLOEXEC);
+    bool same = REAL(fstat64)(folder, &here) == 0 && REAL(fstat64)(root, &top) == 0 &&
+                here.st_dev == top.st_dev && here.st_ino == top.st_ino;
+    close(root);
+    return same;
 }
 
 static int open_path(int folder, const char *path, int flags, mode_t mode)
