@@ -19,9 +19,15 @@ static uint32_t vector_register(const char *text)
     return 0;
 }
 
+static bool contains(const char *line, const char *end, const char *word)
+{
+    return memmem(line, (size_t)(end - line), word, strlen(word));
+}
+
 void llvm_count_listing(const char *listing, struct compiler_kernel_info *info)
 {
     uint32_t registers = 0;
+    bool in_prologue = true;
     info->instructions = info->spills = 0;
     while (*listing) {
         const char *line = listing, *end = strchrnul(line, '\n');
@@ -29,7 +35,9 @@ void llvm_count_listing(const char *listing, struct compiler_kernel_info *info)
         if (line[0] != '\t' || line[1] < 'a' || line[1] > 'z')
             continue;
         info->instructions++;
-        info->spills += memmem(line, (size_t)(end - line), " Spill", 6) != NULL;
+        /* arm64 marks the saving of its caller's registers as spills, where others push them. */
+        in_prologue &= contains(line, end, "[sp") || contains(line, end, ", sp");
+        info->spills += !in_prologue && contains(line, end, " Spill");
         for (line++; line < end && !starts_comment(line); line++)
             registers |= vector_register(line);
     }

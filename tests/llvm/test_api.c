@@ -157,7 +157,7 @@ static void list(void)
     struct compiler_kernel_info info = draw(create(1, params, COMPILER_LAYOUT_SOA), 255);
     CHECK(strstr(util_text_string(&assembly), "kernel:"));
     CHECK(info.instructions > 5 && info.instructions < info.bytes);
-    CHECK(info.registers > 0 && info.registers <= 16 && info.spills == 0);
+    CHECK(info.registers > 0 && info.registers <= 8 && info.spills == 0);
     CHECK(object.length > info.bytes && memcmp(object.data, ELFMAG, SELFMAG) == 0);
     util_text_finish(&assembly);
     util_text_finish(&object);
