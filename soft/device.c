@@ -15,7 +15,6 @@
 
 /* Past this, more threads mostly wait for each other. DRMSHADER_THREADS may still ask for them. */
 enum { MOST_DEFAULT_THREADS = 16 };
-enum { WATCHDOG_SECONDS = 30 };
 
 static const char *const layout_names[] = {"auto", "aos", "soa"};
 
@@ -121,22 +120,6 @@ static bool choose(const char *value, const char *const *names, size_t count, ui
     return false;
 }
 
-/* Leaves the number as it is if the variable is not set. */
-static bool read_number(const char *name, long least, long most, unsigned *number,
-                        struct util_error *error)
-{
-    const char *value = util_environment(name);
-    if (!value)
-        return true;
-    char *end;
-    long read = strtol(value, &end, 10);
-    if (*end || read < least || read > most)
-        return util_refuse(error, UTIL_INVALID, "%s is '%s', and not from %ld to %ld", name, value,
-                           least, most);
-    *number = (unsigned)read;
-    return true;
-}
-
 static bool read_environment(struct soft_device *device, struct util_error *error)
 {
     const char *value = util_environment("DRMSHADER_LAYOUT");
@@ -156,9 +139,9 @@ static bool read_environment(struct soft_device *device, struct util_error *erro
     device->lanes = util_debug_enabled(UTIL_DEBUG_WIDE) ? 16 : (uint8_t)(4 << device->isa);
 
     device->threads = UTIL_MIN(util_processor_count(), (unsigned)MOST_DEFAULT_THREADS);
-    device->watchdog_seconds = WATCHDOG_SECONDS;
-    return read_number("DRMSHADER_THREADS", 1, UTIL_MAX_THREADS, &device->threads, error) &&
-           read_number("DRMSHADER_WATCHDOG", 0, INT32_MAX, &device->watchdog_seconds, error);
+    return util_environment_number("DRMSHADER_THREADS", 1, UTIL_MAX_THREADS, &device->threads,
+                                   error) &&
+           util_watchdog_seconds(&device->watchdog_seconds, error);
 }
 
 struct device *soft_device_create(struct util_error *error)

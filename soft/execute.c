@@ -42,7 +42,7 @@ static void take_items(struct work *work, struct soft_thread *thread,
         work->result = DEVICE_OUT_OF_MEMORY;
         return;
     }
-    soft_watchdog_start(&thread->watchdog, work->queue->device->watchdog_seconds);
+    util_watchdog_start(&thread->watchdog, work->queue->device->watchdog_seconds);
     uint32_t mode = compiler_kernel_mode_enter();
     for (uint32_t first; work->result == DEVICE_OK &&
                          (first = atomic_fetch_add(&work->next, work->step)) < work->count;) {
@@ -53,7 +53,7 @@ static void take_items(struct work *work, struct soft_thread *thread,
                 break;
             }
         }
-        if (soft_watchdog_expired(&thread->watchdog))
+        if (util_watchdog_expired(&thread->watchdog))
             work->result = DEVICE_LOST;
     }
     compiler_kernel_mode_leave(mode);

@@ -1,6 +1,6 @@
 driver_sources += files('clear.c', 'clip.c', 'device.c', 'draw.c', 'execute.c', 'geometry.c',
                         'lines.c', 'memory.c', 'planes.c', 'queue.c', 'resource.c', 'tile.c',
-                        'uses.c', 'vertices.c', 'watchdog.c')
+                        'uses.c', 'vertices.c')
 
 # The vector code works on eight lanes, so AVX-512 machines use the AVX2 build.
 instruction_sets = {'baseline': []}

@@ -8,7 +8,7 @@
 #include "soft/memory.h"
 #include "soft/resource.h"
 #include "soft/uses.h"
-#include "soft/watchdog.h"
+#include "util/watchdog.h"
 
 enum {
     SOFT_MAX_POINT_SIZE = 1024,
@@ -106,7 +106,7 @@ struct soft_pass {
 struct soft_thread {
     _Alignas(64) struct soft_memory memory; /* primitives and runs */
     struct soft_scratch kernel, geometry, open_runs, tile;
-    struct soft_watchdog watchdog;
+    struct util_watchdog watchdog;
 };
 
 struct soft_queue {

@@ -53,7 +53,7 @@ static bool run_kernel(struct tile *tile)
         part.blocks = (const char *)tile->job.blocks + done;
         part.bytes = UTIL_MIN(tile->job.bytes - done, step);
         if (!compiler_kernel_run(kernel, &shading->kernel, &part, scratch) ||
-            soft_watchdog_expired(&tile->thread->watchdog))
+            util_watchdog_expired(&tile->thread->watchdog))
             return false;
     }
     return true;
@@ -132,7 +132,7 @@ enum device_result soft_render_tile(const struct soft_queue *queue, struct soft_
     uint32_t count = 0;
     for (const struct soft_run *run = runs; run && !tile.lost; run = run->next) {
         if (++count % WATCHED_RUNS == 0)
-            tile.lost = soft_watchdog_expired(&thread->watchdog);
+            tile.lost = util_watchdog_expired(&thread->watchdog);
         prefetch(run->next);
         if (run->shading != tile.shading) {
             shade_blocks(&tile.raster);

@@ -1,5 +1,7 @@
 #include "util/log.h"
 
+#include "util/error.h"
+
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -71,4 +73,19 @@ const char *util_environment(const char *name)
 {
     const char *value = secure_getenv(name);
     return value && *value ? value : NULL;
+}
+
+bool util_environment_number(const char *name, long least, long most, unsigned *number,
+                             struct util_error *error)
+{
+    const char *value = util_environment(name);
+    if (!value)
+        return true;
+    char *end;
+    long read = strtol(value, &end, 10);
+    if (*end || read < least || read > most)
+        return util_refuse(error, UTIL_INVALID, "%s is '%s', and not from %ld to %ld", name, value,
+                           least, most);
+    *number = (unsigned)read;
+    return true;
 }

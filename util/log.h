@@ -36,3 +36,7 @@ void util_debug(enum util_debug which, const char *format, ...) UTIL_PRINTF(2, 3
 
 /* Returns NULL for a variable that is unset or empty, and for any in a set-uid process. */
 const char *util_environment(const char *name);
+/* Leaves the number as it is if the variable is not set. */
+struct util_error;
+bool util_environment_number(const char *name, long least, long most, unsigned *number,
+                             struct util_error *error);

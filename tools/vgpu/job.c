@@ -13,6 +13,7 @@ struct vgpu_scratch {
 void vgpu_violation(struct vgpu_job *job, const char *format, ...)
 {
     char cause[256];
+    job->watchdog.limit = 0; /* naming the place may reach memory */
     struct util_text place = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -60,6 +61,7 @@ const struct vgpu_binding *vgpu_binding_at(const struct vgpu_job *job, uint64_t 
 struct vgpu_span vgpu_span(struct vgpu_job *job, uint64_t address, enum vgpu_access access,
                            const char *what)
 {
+    vgpu_watch(job);
     const struct vgpu_binding *binding = vgpu_binding_at(job, address);
     if (!binding)
         vgpu_violation(job, "the %s at 0x%08" PRIx64 " is in no buffer of the submit", what,
@@ -105,6 +107,7 @@ void vgpu_count_tile(struct vgpu_job *job, unsigned x, unsigned y)
 
 void vgpu_count_primitives(struct vgpu_job *job, uint64_t count)
 {
+    vgpu_watch(job);
     job->counters.primitives += count;
     if (job->tile_count)
         job->tiles[job->tile_count - 1].primitives += count;

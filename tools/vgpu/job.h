@@ -3,6 +3,7 @@
 
 #include "tools/vgpu/family.h"
 #include "util/text.h"
+#include "util/watchdog.h"
 
 #include <setjmp.h>
 
@@ -62,6 +63,7 @@ struct vgpu_job {
     struct vgpu_counters counters; /* the family and the units add to these */
     FILE *shaders;                 /* if not NULL, each draw calls vgpu_list_shader() */
     bool idle;                     /* nothing is to be drawn */
+    struct util_watchdog watchdog; /* it has a limit for a job from a file */
 
     /* The common part's own. */
     struct vgpu_tile *tiles;
@@ -80,6 +82,13 @@ _Noreturn void vgpu_violation(struct vgpu_job *job, const char *format, ...) UTI
 
 /* Ends the job as the kernel ends one that runs too long: as a fault, but not a violation. */
 _Noreturn void vgpu_hang(struct vgpu_job *job, const char *cause);
+
+/* A few bytes can ask for years of work, so every long loop calls this, or reaches memory. */
+static inline void vgpu_watch(struct vgpu_job *job)
+{
+    if (UTIL_UNLIKELY(job->watchdog.limit) && util_watchdog_expired(&job->watchdog))
+        vgpu_hang(job, "it takes more processor time than DRMSHADER_WATCHDOG allows");
+}
 
 /* Zeros that last until the job ends. */
 void *vgpu_scratch(struct vgpu_job *job, size_t size);

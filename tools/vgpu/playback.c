@@ -23,6 +23,7 @@ struct player {
     size_t memory_count;
     struct tool_picture *picture;
     uint64_t jobs;
+    unsigned seconds; /* for each job */
     char line[200], violation[sizeof(((struct vgpu_job *)NULL)->violation)];
 };
 
@@ -128,6 +129,7 @@ static void execute(struct player *player, struct vgpu_job job, void *gpu, FILE 
 {
     job.gpu = gpu;
     job.lenient = true;
+    util_watchdog_start(&job.watchdog, player->seconds);
     if (!vgpu_job_execute(&job, output))
         memcpy(player->violation, job.violation, sizeof(job.violation));
     vgpu_job_finish(&job);
@@ -273,7 +275,9 @@ static void free_gpu(const struct vgpu_model *model, void *gpu)
 
 static enum vgpu_replay play(struct player *player, char *error, size_t error_size)
 {
-    const char *fault = read_header(player);
+    struct util_error cause;
+    const char *fault =
+        util_watchdog_seconds(&player->seconds, &cause) ? read_header(player) : cause.message;
     if (!fault) {
         player->printing_gpu = calloc(1, player->model->family->gpu_size);
         player->running_gpu = calloc(1, player->model->family->gpu_size);

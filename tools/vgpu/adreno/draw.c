@@ -104,6 +104,7 @@ static void flush(struct adreno_draw *draw, bool rasterizes)
         return;
     adreno_shade_vertices(draw);
     for (unsigned i = 0; rasterizes && i < draw->primitive_count; i++) {
+        vgpu_watch(draw->gpu->job);
         const struct adreno_vertex *vertices = draw->vertices;
         const uint8_t *lanes = draw->primitives[i];
         const struct vgpu_vertex *corners[3];

@@ -179,6 +179,7 @@ VGPU_WIDE static uint64_t execute(struct adreno_thread *thread)
     uint64_t lanes = thread->all, executed = 0;
     unsigned backward_branches = 0, counted = 0;
     thread->active = 0;
+    vgpu_watch(thread->gpu->job);
     thread->lane_count = UTIL_ALIGN(64 - __builtin_clzll(thread->all), 8);
     memset(program->waiting, 0, program->step_count * sizeof(*program->waiting));
     for (unsigned index = 0; index < program->step_count;) {
@@ -207,6 +208,7 @@ VGPU_WIDE static uint64_t execute(struct adreno_thread *thread)
                 continue;
             if (++backward_branches > MAX_BACKWARD_BRANCHES)
                 vgpu_hang(thread->gpu->job, "the shader does not end");
+            vgpu_watch(thread->gpu->job);
             program->waiting[index] |= lanes;
             lanes = 0;
             index = step->target;

@@ -15,6 +15,7 @@ static void walk(struct adreno *gpu, const struct adreno_visitor *visitor, uint3
     const uint32_t *words =
         vgpu_memory(gpu->job, address, 4 * (uint64_t)length, VGPU_READ, "command stream");
     for (uint32_t at = 0; at < length;) {
+        vgpu_watch(gpu->job);
         gpu->submit.packet_address = address + 4 * at;
         uint32_t header = gpu->submit.packet_header = words[at++];
         uint32_t type = msm_unpack(generation, MSM_PACKET_TYPE, header);

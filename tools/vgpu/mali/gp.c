@@ -334,6 +334,7 @@ void mali_gp_run(struct vgpu_job *job, const struct mali_gp_program *program,
         const struct gpir_instruction *instruction = &step->instruction;
         if (steps == MALI_MAX_STEPS)
             vgpu_hang(job, "a vertex program does not end");
+        vgpu_watch(job);
         memcpy(&values[GPIR_LAST_FIRST_LOAD], &values[GPIR_FIRST_LOAD], vector);
         memcpy(&values[GPIR_FIRST_LOAD],
                (instruction->loads_attribute ? vertex->attributes

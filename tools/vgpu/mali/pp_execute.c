@@ -423,6 +423,7 @@ unsigned mali_pp_run(struct mali_frame *frame, struct mali_state *state,
         mali_pp_stand_at(frame->job, program, step->position);
         if (steps == MALI_MAX_STEPS)
             vgpu_hang(frame->job, "a fragment program does not end");
+        vgpu_watch(frame->job);
         thread.active = 0;
         for (unsigned lane = 0; lane < 4; lane++) {
             thread.active |= (next[lane] == current) << lane;

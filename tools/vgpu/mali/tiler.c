@@ -188,6 +188,7 @@ static void draw_primitives(struct tiler *tiler, const struct mali_batch *batch,
     uint32_t run = mode == LIMA_MODE_QUADS ? 4 : count;
     uint32_t in_run = vgpu_primitive_count(topologies[mode], run);
     for (uint32_t n = 0; n < count / run * in_run; n++) {
+        vgpu_watch(job);
         struct vgpu_vertex corners[3];
         vgpu_primitive_vertices(topologies[mode], run, n % in_run, true, primitive.vertices);
         for (unsigned i = 0; i < batch->corners; i++) {

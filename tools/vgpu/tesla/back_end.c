@@ -253,6 +253,7 @@ static void fill(struct tesla *gpu, const struct tesla_surface *surface, uint8_t
     }
     for (uint32_t row = area.y0 << taller;
          row < UTIL_MIN((uint32_t)area.y1 << taller, surface->height); row++) {
+        vgpu_watch(gpu->job);
         for (uint32_t byte = (area.x0 << wider) * surface->bytes, size; byte < end; byte += size) {
             size = UTIL_MIN(end - byte, NOUVEAU_GROUP_BYTES - byte % NOUVEAU_GROUP_BYTES);
             uint8_t *data = tesla_bytes(gpu, surface, byte, row, size);

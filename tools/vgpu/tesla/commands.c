@@ -205,6 +205,7 @@ void tesla_run(struct vgpu_job *job, FILE *output)
             uint32_t word;
             memcpy(&word, data + 4 * j, sizeof(word));
             gpu->address = pushes[i].address + 4 * j;
+            vgpu_watch(job);
             parse(gpu, word);
         }
     }

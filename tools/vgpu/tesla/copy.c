@@ -53,6 +53,7 @@ static void copy_bytes(const struct tesla *gpu)
     struct side from = open_side(gpu, M2MF_SOURCE, length, lines);
     struct side to = open_side(gpu, M2MF_TARGET, length, lines);
     for (uint32_t y = 0; y < lines; y++) {
+        vgpu_watch(gpu->job);
         for (uint32_t x = 0, size; x < length; x += size) {
             size = run_length(&from, x, run_length(&to, x, length - x));
             memmove(tesla_bytes(gpu, &to.surface, to.x + x, to.y + y, size),
@@ -216,6 +217,7 @@ static void blit(const struct tesla *gpu)
     bool same = factors == UINT32_MAX && !across.filters && !down.filters &&
                 !memcmp(&from.format, &to.format, sizeof(to.format));
     for (int64_t y = down.first; y < down.end; y++) {
+        vgpu_watch(gpu->job);
         for (int64_t x = across.first; x < across.end; x++) {
             uint8_t *target = tesla_pixel(gpu, &to, x, y), pixel[16] = {0};
             if (same) {

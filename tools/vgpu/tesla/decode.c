@@ -42,6 +42,7 @@ static struct vgpu_shader read_program(struct tesla *gpu, enum tesla_stage stage
                                  .registers = (float)program->register_count};
     /* Code has no length. It ends at an exit that nothing jumps past. */
     for (uint32_t position = program->start, furthest = 0;;) {
+        vgpu_watch(gpu->job);
         const struct tesla_operation *operation = tesla_fetch(gpu, program, position);
         const struct nv50_instruction *instruction = &operation->instruction;
         shader.instructions++;

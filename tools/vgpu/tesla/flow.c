@@ -122,6 +122,7 @@ uint64_t tesla_resume_warp(struct tesla_warp *warp)
         bool joined = false;
         if (++flow->steps == MAX_STEPS)
             vgpu_hang(warp->gpu->job, "a program does not end");
+        vgpu_watch(warp->gpu->job);
         if (!flow->lanes) {
             const struct tesla_entry *entry = &flow->stack[--flow->depth];
             flow->lanes = entry->lanes;

@@ -1,21 +1,29 @@
-#include "soft/watchdog.h"
-#include "util/clock.h"
+#include "util/watchdog.h"
 
-enum { MILLISECONDS_BETWEEN_LOOKS = 100 };
+#include "util/clock.h"
+#include "util/log.h"
+
+enum { MILLISECONDS_BETWEEN_LOOKS = 100, USUAL_SECONDS = 30 };
 
 static int64_t milliseconds(clockid_t clock)
 {
     return util_nanoseconds(clock) / 1000000;
 }
 
-void soft_watchdog_start(struct soft_watchdog *watchdog, uint32_t seconds)
+bool util_watchdog_seconds(unsigned *seconds, struct util_error *error)
 {
-    *watchdog = (struct soft_watchdog){.limit = (int64_t)seconds * 1000,
+    *seconds = USUAL_SECONDS;
+    return util_environment_number("DRMSHADER_WATCHDOG", 0, INT32_MAX, seconds, error);
+}
+
+void util_watchdog_start(struct util_watchdog *watchdog, uint32_t seconds)
+{
+    *watchdog = (struct util_watchdog){.limit = (int64_t)seconds * 1000,
                                        .next_look = milliseconds(CLOCK_MONOTONIC_COARSE) +
                                                     MILLISECONDS_BETWEEN_LOOKS};
 }
 
-bool soft_watchdog_expired(struct soft_watchdog *watchdog)
+bool util_watchdog_expired(struct util_watchdog *watchdog)
 {
     int64_t now = milliseconds(CLOCK_MONOTONIC_COARSE);
     if (now < watchdog->next_look || !watchdog->limit)

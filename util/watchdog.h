@@ -4,14 +4,17 @@
  */
 #pragma once
 
-#include "util/macros.h"
+#include "util/error.h"
 
 /* Times are in milliseconds. */
-struct soft_watchdog {
+struct util_watchdog {
     int64_t limit; /* 0 for none */
     int64_t next_look, deadline;
 };
 
-void soft_watchdog_start(struct soft_watchdog *watchdog, uint32_t seconds);
+/* The limit that the user wants. Returns false if DRMSHADER_WATCHDOG is not a number. */
+bool util_watchdog_seconds(unsigned *seconds, struct util_error *error);
+
+void util_watchdog_start(struct util_watchdog *watchdog, uint32_t seconds);
 /* Call it on the thread that started it. It makes a system call ten times a second at most. */
-bool soft_watchdog_expired(struct soft_watchdog *watchdog);
+bool util_watchdog_expired(struct util_watchdog *watchdog);
