@@ -70,7 +70,7 @@ def run(name: str, options: argparse.Namespace, running: set[int]) -> bool:
         while state == "running":
             seconds = max(seconds, processor_seconds(process.pid))
             if seconds >= options.minutes * 60:
-                (folder / "stop").touch()
+                (folder / "stop").write_text("libFuzzer ignores an empty file")
             try:
                 status = process.wait(10)
                 state = {0: "clean", -signal.SIGKILL: "stopped"}.get(status, "FINDING")
