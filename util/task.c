@@ -12,7 +12,8 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct util_task *first;
-    bool thread_alive;
+    pthread_t thread;
+    bool thread_working, thread_joinable;
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static void unlink_task(struct util_task *task)
@@ -42,21 +43,31 @@ static void *work(void *data)
     pthread_mutex_lock(&queue.lock);
     while (queue.first)
         run_unlocked(queue.first);
-    queue.thread_alive = false;
+    queue.thread_working = false;
     pthread_cond_broadcast(&queue.changed);
     pthread_mutex_unlock(&queue.lock);
     return data;
+}
+
+/* A thread that has left work() still runs destructors, LLVM's and the allocator's among them. A
+ * fork then would leave their locks held in the child. */
+static void join_thread(void)
+{
+    if (queue.thread_joinable)
+        pthread_join(queue.thread, NULL);
+    queue.thread_joinable = false;
 }
 
 /* Tasks that are dropped here still run when they are needed. */
 static void lock_when_quiet(void)
 {
     pthread_mutex_lock(&queue.lock);
-    while (queue.thread_alive) {
+    while (queue.thread_working) {
         while (queue.first)
             unlink_task(queue.first);
         pthread_cond_wait(&queue.changed, &queue.lock);
     }
+    join_thread();
 }
 
 static void unlock(void)
@@ -111,12 +122,12 @@ void util_task_start(struct util_task *task)
 {
     prepare_for_exit();
     lock();
-    pthread_t thread;
-    if (!queue.thread_alive && util_thread_start(&thread, "drmshader-cc", work, NULL)) {
-        pthread_detach(thread);
-        queue.thread_alive = true;
+    if (!queue.thread_working) {
+        join_thread();
+        queue.thread_working = util_thread_start(&queue.thread, "drmshader-cc", work, NULL);
+        queue.thread_joinable = queue.thread_working;
     }
-    if (queue.thread_alive && task->state == IDLE) {
+    if (queue.thread_working && task->state == IDLE) {
         struct util_task **link = &queue.first;
         while (*link)
             link = &(*link)->next;

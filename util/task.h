@@ -13,7 +13,8 @@ struct util_task {
     struct util_task *next;
 };
 
-/* Offers it to the background thread, which lives only while it has work. */
+/* Offers it to the background thread, which lives only while it has work. fork() and exit() wait
+ * until that thread has ended. A task must not call this. */
 void util_task_start(struct util_task *task);
 
 /* Takes that offer back, if it has not begun. It still runs when it is needed. */

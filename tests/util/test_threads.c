@@ -6,6 +6,9 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -98,6 +101,71 @@ static void a_task_runs_once_whoever_takes_it(void **state UTIL_UNUSED)
     }
 }
 
+/* An allocator hands back a thread's cache in such a destructor, under its own locks. */
+static pthread_key_t slow_key;
+static atomic_uint tasks_begun, threads_begun, threads_ended;
+
+static void end_slowly(void *value UTIL_UNUSED)
+{
+    usleep(50000);
+    threads_ended++;
+}
+
+static void set_slow_key(struct util_task *task)
+{
+    threads_begun += !pthread_getspecific(slow_key);
+    pthread_setspecific(slow_key, task);
+    tasks_begun++;
+}
+
+static void leave_background_threads_ending(void)
+{
+    for (unsigned i = 0; i < 3; i++) {
+        struct util_task task = {.run = set_slow_key};
+        unsigned before = tasks_begun;
+        util_task_start(&task);
+        while (tasks_begun == before)
+            usleep(100);
+        util_task_cancel(&task);
+    }
+}
+
+static void report_whether_all_ended(void)
+{
+    _exit(!threads_begun || threads_ended != threads_begun);
+}
+
+static void exit_beside_ending_threads(void)
+{
+    threads_begun = threads_ended = 0;
+    atexit(report_whether_all_ended);
+    leave_background_threads_ending();
+    exit(2);
+}
+
+static int status_in_child(void (*body)(void))
+{
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        body();
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status;
+}
+
+static void fork_waits_until_background_threads_have_ended(void **state UTIL_UNUSED)
+{
+    leave_background_threads_ending();
+    assert_int_equal(status_in_child(report_whether_all_ended), 0);
+}
+
+static void exit_waits_until_background_threads_have_ended(void **state UTIL_UNUSED)
+{
+    assert_int_equal(status_in_child(exit_beside_ending_threads), 0);
+}
+
 static void *read_mask(void *mask)
 {
     pthread_sigmask(SIG_BLOCK, NULL, mask);
@@ -117,10 +185,13 @@ static void our_threads_take_none_of_the_programs_signals(void **state UTIL_UNUS
 
 int main(void)
 {
+    pthread_key_create(&slow_key, end_slowly);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_callers_share_a_pool),
         cmocka_unit_test(bands_cover_each_row_once),
         cmocka_unit_test(a_task_runs_once_whoever_takes_it),
+        cmocka_unit_test(fork_waits_until_background_threads_have_ended),
+        cmocka_unit_test(exit_waits_until_background_threads_have_ended),
         cmocka_unit_test(our_threads_take_none_of_the_programs_signals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
