@@ -3,6 +3,7 @@
  * starts without LLVM, and may end or restrict that process.
  */
 #include "compiler/compiler.h"
+#include "tests/child.h"
 #include "tests/llvm/harness.h"
 
 #include <elf.h>
@@ -15,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { SET_MDWE = 65, MDWE_REFUSE_EXEC_GAIN = 1, SKIPPED = 77, THREADS = 4 };
@@ -32,16 +32,12 @@ static char folder[] = "/tmp/drmshader-test-XXXXXX";
 
 static void in_child(void (*body)(void))
 {
-    fflush(NULL);
-    pid_t child = fork();
+    pid_t child = fork_for_at_most(120);
     if (child == 0) {
-        signal(SIGSEGV, SIG_DFL);
-        alarm(120);
         body();
         exit(0);
     }
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
+    int status = status_of(child);
     assert_true(WIFEXITED(status));
     if (WEXITSTATUS(status) == SKIPPED)
         skip();

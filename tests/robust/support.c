@@ -1,11 +1,11 @@
 #include "tests/robust/support.h"
 
-#include <signal.h>
+#include "tests/child.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MOST_SECONDS = 240 };
@@ -88,18 +88,11 @@ __attribute__((visibility("default"))) int __lsan_is_turned_off(void)
 
 bool succeeds_in_child(bool (*function)(void *data), void *data)
 {
-    fflush(NULL);
-    pid_t child = fork();
+    pid_t child = fork_for_at_most(MOST_SECONDS);
     in_child = child == 0;
-    if (in_child) {
-        /* cmocka's handlers would go on to the next test. */
-        for (int number = 1; number < 32; number++)
-            signal(number, SIG_DFL);
-        alarm(MOST_SECONDS);
+    if (in_child)
         exit(!function(data));
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
+    int status = status_of(child);
     if (status)
         fprintf(stderr, "the child ended with status %#x\n", (unsigned)status);
     return status == 0;

@@ -1,4 +1,5 @@
 /* The disk cache, in a temporary folder. */
+#include "tests/child.h"
 #include "util/disk_cache.h"
 
 #include <ftw.h>
@@ -13,7 +14,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -168,13 +168,6 @@ ssize_t writev(int file, const struct iovec *parts, int count)
     if (disk == KILLS)
         raise(SIGKILL);
     return written;
-}
-
-static int status_of(pid_t child)
-{
-    int status = -1;
-    waitpid(child, &status, 0);
-    return status;
 }
 
 static void a_full_disk_or_a_kill_in_a_write_loses_nothing(UTIL_UNUSED void **state)

@@ -1,3 +1,4 @@
+#include "tests/child.h"
 #include "util/pool.h"
 #include "util/task.h"
 #include "util/thread.h"
@@ -7,7 +8,6 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -145,14 +145,10 @@ static void exit_beside_ending_threads(void)
 
 static int status_in_child(void (*body)(void))
 {
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
+    pid_t child = fork_for_at_most(60);
+    if (child == 0)
         body();
-    }
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    return status;
+    return status_of(child);
 }
 
 static void fork_waits_until_background_threads_have_ended(void **state UTIL_UNUSED)
